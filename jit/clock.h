@@ -1,0 +1,18 @@
+/* The instruction clock: how many instructions this process has retired, a rep counting once. */
+#ifndef JIT_CLOCK_H
+#define JIT_CLOCK_H
+
+#include <stdint.h>
+
+#define CLOCK_NEVER UINT64_MAX
+
+/* Exact between blocks and in the alarm hook. In an analysis routine the whole of the running
+ * block may already be counted. */
+uint64_t clock_now(void);
+
+/* Runs the alarm hook once, when `when` instructions have retired and another is about to start:
+ * ahead of that instruction's calls, and so ahead of its block's calls only if it is the first.
+ * Replaces the alarm that was set. Not for analysis routines. */
+void clock_set_alarm(uint64_t when);
+
+#endif

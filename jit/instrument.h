@@ -1,0 +1,101 @@
+/* How the layers above add calls to the program's code.
+ *
+ * A block runs from wherever control arrives to the next instruction that is not FLOW_NEXT, or for
+ * DRAFT_MAX_INSNS instructions. It depends on nothing but its address and the code there, so every
+ * process that translates it sees the same one. */
+#ifndef JIT_INSTRUMENT_H
+#define JIT_INSTRUMENT_H
+
+#include "jit/insn.h"
+
+enum { DRAFT_MAX_INSNS = 256, CALL_MAX_ARGS = 16 };
+
+enum arg_kind {
+    ARG_CONSTANT,      /* `value` */
+    ARG_CELL,          /* the 64-bit word at address `value` of the runner's memory, when called */
+    ARG_GPR,           /* register `value` */
+    ARG_FLAGS,         /* rflags */
+    ARG_STACK_WORD,    /* the program's word at rsp + `value` */
+    ARG_MEMOP_ADDRESS, /* of memop `value`, segment base included; not for a vector index */
+    ARG_BRANCH_TAKEN,  /* 1 for an unconditional transfer, 0 for an instruction that is none */
+    ARG_BRANCH_TARGET, /* where the transfer goes if taken */
+    ARG_EXECUTING,     /* 0 for a cmov or fcmov that does not move and a rep with a zero count */
+    ARG_FIRST_REP,     /* 1 in the first iteration of a rep with a nonzero count */
+    /* The address of byte `value` of a `struct cpu` that holds the whole state during the call.
+     * Changes to it take effect when the routine returns, except to rip. */
+    ARG_STATE,
+};
+
+struct arg {
+    enum arg_kind kind;
+    uint64_t value;
+};
+
+enum call_point {
+    CALL_BEFORE,
+    CALL_ANYWHERE, /* of the first instruction: somewhere in the block, once each time it starts */
+    CALL_AFTER,    /* on the way to the next instruction; not for a transfer that is taken */
+    CALL_TAKEN,    /* after a transfer that is taken, before its target */
+};
+
+enum call_role {
+    CALL_PLAIN,
+    CALL_IF,   /* a nonzero result lets the next call at this point run, ... */
+    CALL_THEN, /* ... which is this one */
+};
+
+struct call {
+    void (*routine)(void);
+    enum call_point point;
+    enum call_role role;
+    bool predicated;  /* skipped unless ARG_EXECUTING */
+    int order;        /* lower ones run first at a point; equal ones in the order added */
+    uint64_t *result; /* if set, receives what the routine returns */
+    unsigned arg_count;
+    struct arg args[CALL_MAX_ARGS];
+};
+
+/* A block that is being translated. It lasts until the `instrument` hook returns. */
+struct draft {
+    unsigned count;
+    struct insn *insns;
+};
+
+/* ARG_MEMOP_ADDRESS is only for CALL_BEFORE. Calls after a FLOW_SYSCALL never run. */
+void draft_add_call(struct draft *draft, unsigned index, const struct call *call);
+
+/* A block that started and did not finish: an instruction faulted, a signal came just before its
+ * system call, or its own code changed under it. */
+struct cut {
+    uint64_t block;   /* its address */
+    unsigned count;   /* its instructions */
+    unsigned retired; /* how many of them completed */
+    bool announced;   /* the CALL_BEFORE calls of the next one had run */
+};
+
+struct jit_hooks {
+    void (*instrument)(struct draft *draft);
+    void (*cut)(const struct cut *cut);
+    /* The clock has reached the alarm; `cpu` is the state before the next instruction. */
+    void (*alarm)(struct cpu *cpu);
+    /* By default a rep instruction ends its block, runs one iteration, and comes back as a block of
+     * its own for each further one. With this it is an ordinary instruction, and runs whole. */
+    bool whole_rep;
+};
+
+/* Filled in before the program starts. */
+extern struct jit_hooks jit_hooks;
+
+/* Has the code in [start, end) instrumented again. Safe in an analysis routine, where it takes
+ * effect at the end of the block. */
+void jit_invalidate(uint64_t start, uint64_t end);
+
+/* From a routine that took ARG_STATE: abandons it and the block, and goes on from `cpu`. */
+_Noreturn void jit_resume_at(const struct cpu *cpu);
+
+/* From a routine that took ARG_STATE, in a serial run: calls the program's function at rip of
+ * `cpu`, instrumented, with the return address pushed here, and leaves the state at its return in
+ * `cpu`. */
+void jit_call_program(struct cpu *cpu);
+
+#endif
