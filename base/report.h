@@ -17,9 +17,9 @@ PRINTF_LIKE(1) _Noreturn void fail(const char *format, ...);
 void fail_redirect(void (*handler)(const char *message));
 
 /* A broken invariant is our bug. These checks stay on in every build. */
-#define CHECK(condition)                                                                   \
-    do {                                                                                   \
-        if (__builtin_expect(!(condition), 0))                                             \
+#define CHECK(condition)                                                                       \
+    do {                                                                                       \
+        if (__builtin_expect(!(condition), 0))                                                 \
             fail("internal error: %s does not hold at %s:%d", #condition, __FILE__, __LINE__); \
     } while (0)
 

@@ -53,6 +53,9 @@ static inline uint64_t random_next(uint64_t *state)
 /* Passes on the result of malloc, strdup and the like, and fails if it is NULL. */
 __attribute__((returns_nonnull)) void *allocated(void *pointer);
 
+/* asprintf that cannot fail. */
+__attribute__((format(printf, 1, 2), returns_nonnull)) char *format_text(const char *format, ...);
+
 /* Zeroed pages that cost nothing until touched. Shared ones stay shared across fork. */
 __attribute__((returns_nonnull)) void *reserve_private(size_t size);
 __attribute__((returns_nonnull)) void *reserve_shared(size_t size);

@@ -1,0 +1,83 @@
+#include "base/hidden_fd.h"
+
+#include "base/sys.h"
+#include "base/util.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+/* Above the usual soft limit of 1024, yet low enough that fork copies the table quickly. */
+enum { RANGE_END = 4096, RANGE_SIZE = 512 };
+
+static int first, end;
+
+/* Libc closes descriptors without telling us, and the kernel may then give the number to a program
+ * with many files. So a number is ours only while it names the file that we put there. */
+static struct {
+    dev_t device;
+    ino_t inode;
+} owners[RANGE_SIZE];
+
+static void claim(int fd)
+{
+    struct stat status;
+    if (fd < first || fd >= end || sys(SYS_fstat, fd, &status) != 0)
+        return;
+    owners[fd - first].device = status.st_dev;
+    owners[fd - first].inode = status.st_ino;
+}
+
+void hidden_fd_init(int out, int err)
+{
+    struct rlimit limit;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    end = (int)MIN(limit.rlim_max, RANGE_END);
+    first = end - MIN(RANGE_SIZE, end / 2);
+    /* glibc has no call that gives an open stream another descriptor number. */
+    stdout->_fileno = hidden_fd_copy(out);
+    stderr->_fileno = hidden_fd_copy(err);
+}
+
+int hidden_fd_copy(int fd)
+{
+    struct rlimit limit;
+    sys(SYS_getrlimit, RLIMIT_NOFILE, &limit);
+    struct rlimit raised = {limit.rlim_max, limit.rlim_max};
+    sys(SYS_setrlimit, RLIMIT_NOFILE, &raised);
+    long copy = sys(SYS_fcntl, fd, F_DUPFD_CLOEXEC, first);
+    sys(SYS_setrlimit, RLIMIT_NOFILE, &limit);
+    if (copy < 0)
+        return -1;
+    claim((int)copy);
+    return (int)copy;
+}
+
+int hidden_fd_move(int fd)
+{
+    int copy = fd < 0 ? -1 : hidden_fd_copy(fd);
+    /* A program that lowered its hard limit has left no range to hide in. */
+    if (copy < 0)
+        return fd;
+    sys(SYS_close, fd);
+    return copy;
+}
+
+bool hidden_fd_is(int fd)
+{
+    struct stat status;
+    return fd >= first && fd < end && owners[fd - first].inode != 0 &&
+           sys(SYS_fstat, fd, &status) == 0 && status.st_dev == owners[fd - first].device &&
+           status.st_ino == owners[fd - first].inode;
+}
+
+int hidden_fd_first(void)
+{
+    return first;
+}
+
+int hidden_fd_end(void)
+{
+    return end;
+}

@@ -1,0 +1,59 @@
+#include "base/sys.h"
+
+#include "base/util.h"
+
+#include <limits.h>
+#include <linux/futex.h>
+
+void sys_exit(int status)
+{
+    sys(SYS_exit_group, status);
+    __builtin_unreachable();
+}
+
+int64_t sys_clock(clockid_t clock)
+{
+    struct timespec now = {0};
+    sys(SYS_clock_gettime, clock, &now);
+    return now.tv_sec * SEC + now.tv_nsec;
+}
+
+void sys_sleep(int64_t nanoseconds)
+{
+    struct timespec span = {nanoseconds / SEC, nanoseconds % SEC};
+    sys(SYS_nanosleep, &span);
+}
+
+void futex_wait(atomic_int *word, int value, int64_t timeout)
+{
+    struct timespec span = {timeout / SEC, timeout % SEC};
+    sys(SYS_futex, word, FUTEX_WAIT, value, timeout < 0 ? NULL : &span);
+}
+
+void futex_wake(atomic_int *word)
+{
+    sys(SYS_futex, word, FUTEX_WAKE, INT_MAX);
+}
+
+void bell_ring(atomic_int *bell)
+{
+    atomic_fetch_add(bell, 1);
+    futex_wake(bell);
+}
+
+enum { UNLOCKED, LOCKED, CONTENDED };
+
+void mutex_lock(atomic_int *mutex)
+{
+    int expected = UNLOCKED;
+    if (atomic_compare_exchange_strong(mutex, &expected, LOCKED))
+        return;
+    while (atomic_exchange(mutex, CONTENDED) != UNLOCKED)
+        futex_wait(mutex, CONTENDED, -1);
+}
+
+void mutex_unlock(atomic_int *mutex)
+{
+    if (atomic_exchange(mutex, UNLOCKED) == CONTENDED)
+        futex_wake(mutex);
+}
