@@ -35,6 +35,12 @@ PIN_API VOID PIN_AddDetachFunction(VOID (*callback)(VOID *v), VOID *v); /* Setup
 /* The program's pid, in a slice too. */
 PIN_API INT PIN_GetPid(void);
 
+/* The program as the command line names it, or NULL under -h. Known from the start of main. */
+PIN_API const char *SP_ProgramName(void);
+
+/* FALSE in the process that the user started, until it execs; TRUE in all that follow from it. */
+PIN_API BOOL SP_IsDescendant(void);
+
 /* Copies up to the first fault, and returns the bytes copied. */
 PIN_API size_t PIN_SafeCopy(VOID *to, const VOID *from, size_t size);
 #define PIN_FetchCode PIN_SafeCopy

@@ -96,6 +96,14 @@ PIN_API const char *SP_OutputPath(FILE *output);
 /* In a Fini function: no file is left for this output. */
 PIN_API VOID SP_DiscardOutput(FILE *output);
 
+/* Ordered queues, for results that must be worked through in the order of the run. `consume` gets
+ * each record once it is its slice's turn, ahead of the end functions, and may do what they may. In
+ * a serial run that is at once. The record is aligned for any integer, and lasts for the call. */
+typedef struct sp_queue *SP_QUEUE;
+PIN_API SP_QUEUE SP_CreateQueue(VOID (*consume)(const VOID *record, size_t size, VOID *v),
+                                VOID *v); /* Setup */
+PIN_API VOID SP_Enqueue(SP_QUEUE queue, const VOID *record, size_t size);
+
 /* The global clock: the instructions that the process has retired, a rep counting once. A sliced
  * run pays for it with a counting pass over each slice. Alarms and regions turn it on. */
 
