@@ -30,7 +30,7 @@ TIMEOUT = float(os.environ.get("SUPERPIN_TEST_TIMEOUT", 60))
 ENV = {"PATH": "/usr/bin:/bin", "LC_ALL": "C", "HOME": "/nonexistent", "PYTHONHASHSEED": "0",
        "PYTHONDONTWRITEBYTECODE": "1", "PERL_HASH_SEED": "0", "PERL_PERTURB_KEYS": "0"}
 
-MODES = {
+MODES: dict[str, list[Word]] = {
     "auto": [],
     "serial": ["-sp", "0"],
     "sliced": ["-spmsec", "50"],
@@ -107,9 +107,10 @@ def started(argv: Sequence[Word], *, cwd: Path | None = None, env: Mapping[str, 
     settings = [f"{name}={value}" for name, value in env.items()]
     history.append((f"cd {shlex.quote(str(cwd))}; " if cwd else "")
                    + shlex.join((["env", *settings] if env else []) + words))
-    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    for stream in "stdin", "stdout", "stderr":
+        popen.setdefault(stream, subprocess.PIPE)
     with subprocess.Popen(words, cwd=cwd, env={**ENV, **env}, start_new_session=True,
-                          **{**pipes, **popen}) as process:
+                          **popen) as process:
         try:
             yield process
         finally:
@@ -138,7 +139,8 @@ def run(argv: Sequence[Word], *, stdin: bytes = b"", timeout: float = TIMEOUT,
 
 def command(tool: Word, program: Sequence[Word], *, mode: str = "auto",
             options: Sequence[Word] = (), tool_options: Sequence[Word] = ()) -> list[Word]:
-    return [SUPERPIN, *MODES[mode], *options, "-t", tool, *tool_options, "--", *program]
+    runner: list[Word] = [SUPERPIN, *MODES[mode], *options]
+    return [*runner, "-t", tool, *tool_options, "--", *program]
 
 
 def read_stats(path: Path) -> list[dict[str, Any]]:
@@ -164,7 +166,8 @@ def build(source: Path, *flags: Word, suffix: str = "") -> Path:
     """Compiles and links a .c, .cpp or .S file, unless that was done since it last changed."""
     arguments = ["g++" if source.suffix == ".cpp" else "gcc", "-O2", "-g", "-Wall", "-Wextra",
                  "-Werror", "-D_GNU_SOURCE", str(source), *map(str, flags)]
-    headers = [*source.parent.glob("*.h"), *(TEST / "guests").glob("*.h"), *INCLUDE.rglob("*.*")]
+    headers = [*source.parent.glob("*.h"), *source.parent.glob("*.inc"),
+               *(TEST / "guests").glob("*.h"), *INCLUDE.rglob("*.*")]
     others = [flag for flag in flags if isinstance(flag, Path) and flag.is_file()]
     digest = hashlib.sha256(repr(arguments).encode())
     for path in [source, *others, *sorted(headers)]:
@@ -189,3 +192,8 @@ class TestCase(unittest.TestCase):
 
     def setUp(self) -> None:
         self.tmp = Path(self.enterContext(tempfile.TemporaryDirectory(prefix="superpin-")))
+
+
+def add_test(case: type[TestCase], name: str, *arguments: Any) -> None:
+    """Makes a row of a table into the test `name`, which calls the case's `check` with it."""
+    setattr(case, f"test_{name}", lambda self: self.check(*arguments))

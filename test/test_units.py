@@ -4,18 +4,12 @@ import harness
 
 
 class Units(harness.TestCase):
-    pass
-
-
-def add(name, variant):
-    def test(self):
+    def check(self, program):
         # Without randomisation, since GCC 12's ASan cannot start where the kernel uses 32 bits.
-        result = harness.run(["setarch", "-R", harness.BUILD / "test" / variant / name])
+        result = harness.run(["setarch", "-R", harness.BUILD / "test" / program])
         self.assertIn("[  PASSED  ]", result.check().stderr)
-
-    setattr(Units, f"test_{name}_{variant}", test)
 
 
 for source in sorted((harness.TEST / "unit").glob("*.c")):
-    add(source.stem, "unit")
-    add(source.stem, "sanitized")
+    harness.add_test(Units, source.stem, f"unit/{source.stem}")
+    harness.add_test(Units, f"{source.stem}_sanitized", f"sanitized/{source.stem}")

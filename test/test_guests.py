@@ -1,0 +1,44 @@
+"""Every guest in every mode, against its native run and against the other modes."""
+
+import catalog
+import harness
+
+# The first two are serial, and give the count that the others must match.
+RUNS = [("icount2.so", "serial"), ("icount1.so", "serial"), ("icount2.so", "sliced"),
+        ("icount2.so", "tiny"), ("icount2.so", "norecs")]
+STEPPED_LOOPS = 7
+
+
+class Guests(harness.TestCase):
+    def check(self, guest):
+        program = guest.build()
+        native = catalog.run_natively(guest, program)
+        options = ["-repeatable"] if guest.deterministic else []
+        counts = {(tool, mode): catalog.run_and_compare(guest, program, native, tool, mode, options)
+                  for tool, mode in RUNS}
+        if guest.deterministic:
+            self.assertEqual(counts, dict.fromkeys(RUNS, counts[RUNS[0]]))
+        # Real clocks and random addresses, as most users have them.
+        catalog.run_and_compare(guest, program, native, "icount1.so", "tiny")
+
+
+class Stepped(harness.TestCase):
+    """The arithmetic in each freestanding guest, which Guests relies on, against the CPU's."""
+
+    def check(self, guest):
+        stepper = harness.build(harness.TEST / "programs/stepper.c")
+        result = harness.run([stepper, *guest.build(STEPPED_LOOPS)])
+        result.check(guest.status if guest.status >= 0 else 128 - guest.status)
+        self.assertEqual(result.count, guest.count(STEPPED_LOOPS))
+
+
+class Native(harness.TestCase):
+    def check(self, guest):
+        catalog.run_natively(guest, guest.build())
+
+
+for guest in catalog.GUESTS.values():
+    harness.add_test(Guests, guest.name, guest)
+    harness.add_test(Native, guest.name, guest)
+    if guest.freestanding:
+        harness.add_test(Stepped, guest.name, guest)
