@@ -226,7 +226,8 @@ BOOL IMG_IsInterpreter(IMG img)
 
 BOOL IMG_IsVDSO(IMG img)
 {
-    return strcmp(VALID(img)->path, "[vdso]") == 0;
+    core_require_valid(img, __func__);
+    return false;
 }
 
 ADDRINT IMG_LowAddress(IMG img)

@@ -121,3 +121,18 @@ BOOL INS_IsPredicated(INS ins)
     ZydisInstructionCategory category = INSN(ins)->decoded.meta.category;
     return INSN(ins)->rep || category == ZYDIS_CATEGORY_CMOV || category == ZYDIS_CATEGORY_FCMOV;
 }
+
+REG INS_RepCountRegister(INS ins)
+{
+    if (!INSN(ins)->rep)
+        return REG_INVALID_;
+    return INSN(ins)->decoded.address_width == 32 ? REG_ECX : REG_RCX;
+}
+
+REG INS_SegmentRegPrefix(INS ins)
+{
+    ZydisInstructionAttributes attributes = INSN(ins)->decoded.attributes;
+    if (attributes & ZYDIS_ATTRIB_HAS_SEGMENT_FS)
+        return REG_SEG_FS;
+    return attributes & ZYDIS_ATTRIB_HAS_SEGMENT_GS ? REG_SEG_GS : REG_INVALID_;
+}

@@ -48,12 +48,10 @@ static char *demangle(const char *name, UNDECORATION style)
         cut_parameters(plain);
         cut_return_type(plain);
     }
-    char *result;
-    if (asprintf(&result, "%s%s", plain ? plain : mangled, suffix) < 0)
-        result = NULL;
+    char *result = format_text("%s%s", plain ? plain : mangled, suffix);
     free(mangled);
     free(plain);
-    return allocated(result);
+    return result;
 }
 
 const char *PIN_UndecorateSymbolName(const char *name, UNDECORATION style)

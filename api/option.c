@@ -112,9 +112,7 @@ static bool parse_choice(const char *text, void *v)
 
 static const char *decimal(uint64_t value)
 {
-    char text[24];
-    snprintf(text, sizeof(text), "%" PRIu64, value);
-    return allocated(strdup(text));
+    return format_text("%" PRIu64, value);
 }
 
 VOID SP_OptionString(const char *name, const char **value, const char *help)

@@ -124,8 +124,7 @@ static void choose_file(struct output *output)
     bool refused = output->target && access(output->target, W_OK) != 0;
     if (!output->target)
         output->target = output->path;
-    if (asprintf(&output->partial, "%s.partial", output->target) < 0)
-        allocated(NULL);
+    output->partial = format_text("%s.partial", output->target);
     output->fd = -1;
 
     int fd = refused ? -1 : open(output->partial, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);

@@ -107,10 +107,12 @@ static void add_stubs_of(SEC sec, const struct slot *slots, size_t count)
         const struct slot *slot = bsearch(&key, slots, count, sizeof(key), compare_slots);
         GElf_Sym sym;
         const char *target = slot ? dynamic_symbol(img, slot->symbol, &sym) : NULL;
-        char *name;
-        if (target && asprintf(&name, "%s@plt", target) >= 0)
-            APPEND(img->symbols) = (struct pin_sym){
-                .img = img, .name = name, .address = address, .size = stride, .binding = STB_LOCAL};
+        if (target)
+            APPEND(img->symbols) = (struct pin_sym){.img = img,
+                                                    .name = format_text("%s@plt", target),
+                                                    .address = address,
+                                                    .size = stride,
+                                                    .binding = STB_LOCAL};
     }
 }
 

@@ -1,4 +1,4 @@
-/* Thread callbacks, thread data, tool registers and locks. */
+/* Thread callbacks, thread data and tool registers. */
 #include "api/thread.h"
 
 #include "api/buffer.h"
@@ -25,7 +25,6 @@ static LIST(struct key) keys;
 static uint64_t registers[TOOL_REGS];
 static unsigned claimed;
 static callbacks starts, finis;
-static unsigned client_locks;
 
 static struct thread *thread_at(THREADID id)
 {
@@ -144,68 +143,4 @@ VOID *PIN_GetThreadData(TLS_KEY key, THREADID thread)
 {
     const struct thread *owner = thread < threads.count ? threads.items[thread] : NULL;
     return owner && is_key(key) && (size_t)key < owner->data.count ? owner->data.items[key] : NULL;
-}
-
-static void take(PIN_LOCK *lock, INT32 owner, const char *function)
-{
-    if (lock->held)
-        core_misuse(function, "deadlock: the lock is still held from an earlier call");
-    *lock = (PIN_LOCK){.held = true, .owner = owner};
-}
-
-VOID PIN_InitLock(PIN_LOCK *lock)
-{
-    *lock = (PIN_LOCK){0};
-}
-
-VOID PIN_GetLock(PIN_LOCK *lock, INT32 owner)
-{
-    take(lock, owner, __func__);
-}
-
-INT32 PIN_ReleaseLock(PIN_LOCK *lock)
-{
-    INT32 owner = lock->owner;
-    PIN_InitLock(lock);
-    return owner;
-}
-
-BOOL PIN_MutexInit(PIN_MUTEX *mutex)
-{
-    PIN_InitLock(mutex);
-    return true;
-}
-
-VOID PIN_MutexFini(PIN_MUTEX *mutex)
-{
-    PIN_InitLock(mutex);
-}
-
-VOID PIN_MutexLock(PIN_MUTEX *mutex)
-{
-    take(mutex, 0, __func__);
-}
-
-BOOL PIN_MutexTryLock(PIN_MUTEX *mutex)
-{
-    if (mutex->held)
-        return false;
-    take(mutex, 0, __func__);
-    return true;
-}
-
-VOID PIN_MutexUnlock(PIN_MUTEX *mutex)
-{
-    PIN_InitLock(mutex);
-}
-
-VOID PIN_LockClient(void)
-{
-    client_locks++;
-}
-
-VOID PIN_UnlockClient(void)
-{
-    if (!client_locks--)
-        MISUSE("the client lock is not held");
 }

@@ -10,7 +10,11 @@
 
 // Pin's own header brings these in, and tools rely on it.
 #include <algorithm>
-#include <assert.h>
+#include <cassert>
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
 #include <deque>
 #include <fstream>
 #include <iomanip>
@@ -19,8 +23,8 @@
 #include <map>
 #include <set>
 #include <sstream>
-#include <stdlib.h>
-#include <string.h>
+#include <tr1/unordered_map>
+#include <tr1/unordered_set>
 #include <unistd.h>
 #include <unordered_map>
 #include <vector>
@@ -41,7 +45,8 @@ using std::setw;          using std::setfill;       using std::setprecision;  us
 using std::list;          using std::deque;         using std::map;           using std::multimap;
 using std::set;           using std::multiset;      using std::unordered_map; using std::pair;
 using std::make_pair;     using std::min;           using std::max;           using std::sort;
-using std::swap;          using std::less;          using std::greater;
+using std::swap;          using std::less;          using std::greater;       using std::showpoint;
+using std::uppercase;     using std::boolalpha;     using std::setiosflags;
 }
 // clang-format on
 using namespace pin_std;

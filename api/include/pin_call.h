@@ -111,7 +111,8 @@ PIN_API VOID TRACE_InsertThenCall(TRACE trace, IPOINT point, AFUNPTR routine, ..
 PIN_API VOID RTN_InsertCall(RTN rtn, IPOINT point, AFUNPTR routine, ...);
 
 /* Trace buffers: a buffer of records for each thread. The callback gets it when it is full, when
- * the thread ends and when the slice does, and returns the buffer to fill next. */
+ * the thread ends and, with a NULL context, when the slice does. It returns the buffer to fill
+ * next. */
 typedef UINT32 BUFFER_ID;
 #define BUFFER_ID_INVALID ((BUFFER_ID)0)
 typedef VOID *(*TRACE_BUFFER_CALLBACK)(BUFFER_ID id, THREADID thread, const CONTEXT *context,

@@ -113,7 +113,9 @@ PIN_API BOOL INS_IsPrefetch(INS ins);
 PIN_API BOOL INS_IsAtomicUpdate(INS ins);
 PIN_API BOOL INS_LockPrefix(INS ins);
 PIN_API BOOL INS_HasRealRep(INS ins);
-PIN_API BOOL INS_IsPredicated(INS ins); /* cmov, fcmov or rep */
+PIN_API REG INS_RepCountRegister(INS ins); /* invalid without a rep */
+PIN_API REG INS_SegmentRegPrefix(INS ins); /* invalid unless fs or gs */
+PIN_API BOOL INS_IsPredicated(INS ins);    /* cmov, fcmov or rep */
 
 /* Memory operands: those that are read or written, implicit ones too, with the reads first. Those
  * of lea and nop do not count. The size of a string instruction, gather or scatter is that of one

@@ -59,7 +59,7 @@ PIN_API UINT32 IMG_Id(IMG img); /* from 1 in order of loading, the same in every
 PIN_API IMG_TYPE IMG_Type(IMG img);
 PIN_API BOOL IMG_IsMainExecutable(IMG img);
 PIN_API BOOL IMG_IsInterpreter(IMG img);
-PIN_API BOOL IMG_IsVDSO(IMG img);
+PIN_API BOOL IMG_IsVDSO(IMG img); /* never: the vDSO is no file, and is not shown as an image */
 PIN_API ADDRINT IMG_LowAddress(IMG img);
 PIN_API ADDRINT IMG_HighAddress(IMG img); /* of its last byte */
 PIN_API ADDRINT IMG_LoadOffset(IMG img);  /* what was added to the addresses in the file */

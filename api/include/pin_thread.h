@@ -46,6 +46,15 @@ PIN_API VOID PIN_MutexLock(PIN_MUTEX *mutex);
 PIN_API BOOL PIN_MutexTryLock(PIN_MUTEX *mutex);
 PIN_API VOID PIN_MutexUnlock(PIN_MUTEX *mutex);
 
+typedef struct {
+    INT32 readers, writers;
+} PIN_RWMUTEX;
+PIN_API BOOL PIN_RWMutexInit(PIN_RWMUTEX *mutex);
+PIN_API VOID PIN_RWMutexFini(PIN_RWMUTEX *mutex);
+PIN_API VOID PIN_RWMutexReadLock(PIN_RWMUTEX *mutex);
+PIN_API VOID PIN_RWMutexWriteLock(PIN_RWMUTEX *mutex);
+PIN_API VOID PIN_RWMutexUnlock(PIN_RWMUTEX *mutex);
+
 /* Every callback and analysis routine already has the exclusion that these ask for. They nest. */
 PIN_API VOID PIN_LockClient(void);
 PIN_API VOID PIN_UnlockClient(void);
