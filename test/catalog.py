@@ -80,9 +80,9 @@ def run_natively(guest, program):
     return result.check(guest.status)
 
 
-def run_and_compare(guest, program, native, tool, mode, options=()):
+def run_and_compare(guest, program, native, tool, mode, options=(), **how):
     """Runs it under superpin, requires what holds in every mode, and returns the sorted counts."""
-    result = in_new_folder(harness.superpin, tool, program, mode=mode, options=options)
+    result = in_new_folder(harness.superpin, tool, program, mode=mode, options=options, **how)
     result.check(guest.status)
     assert result.output == native.output, f"natively it prints {native.stdout[-1000:]}\n{result}"
     reports = int(guest.setting("reports", 1))

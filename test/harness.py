@@ -1,6 +1,7 @@
 """What every test needs: paths, building guests and tools, and running them under superpin."""
 
 import contextlib
+import ctypes
 import dataclasses
 import fcntl
 import hashlib
@@ -11,8 +12,9 @@ import shlex
 import signal
 import subprocess
 import tempfile
+import time
 import unittest
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +42,10 @@ MODES: dict[str, list[Word]] = {
 
 # The commands of the running test, which the driver prints if it fails.
 history: list[str] = []
+
+# The driver's --long and --seeds, which are set before any test file is read.
+long_run = False
+chosen_seeds: range | None = None
 
 
 @dataclasses.dataclass
@@ -94,6 +100,10 @@ def parse_counts(text: str) -> list[int]:
     return [int(count) for count in re.findall(r"^Count: (\d+)$", text, re.M)]
 
 
+def seeds(usual: int) -> range:
+    return chosen_seeds or range(1, usual + 1)
+
+
 def cpu_has(*flags: str) -> bool:
     """Flags are named as in /proc/cpuinfo."""
     return set(flags) <= set(Path("/proc/cpuinfo").read_text().split())
@@ -130,11 +140,57 @@ def finish(process: "subprocess.Popen[bytes]", stdin: bytes = b"",
                   (errors or b"").decode(errors="replace"), process.pid)
 
 
+def wait_until(condition: Callable[[], object], what: str, timeout: float = TIMEOUT) -> None:
+    deadline = time.monotonic() + timeout
+    while not condition():
+        assert time.monotonic() < deadline, f"waited {timeout:g} s until {what}\n$ {history[-1]}"
+        time.sleep(0.005)
+
+
+def parents() -> dict[int, int]:
+    found = {}
+    for name in filter(str.isdigit, os.listdir("/proc")):
+        with contextlib.suppress(OSError, IndexError), open(f"/proc/{name}/stat", "rb") as stat:
+            found[int(name)] = int(stat.read().rpartition(b")")[2].split()[1])
+    return found
+
+
+def children() -> list[int]:
+    return [pid for pid, parent in parents().items() if parent == os.getpid()]
+
+
+def descendants(root: int) -> list[int]:
+    """`root` comes first."""
+    parent_of, found = parents(), [root]
+    for pid in found:
+        found += [child for child, parent in parent_of.items() if parent == pid]
+    return found
+
+
+@contextlib.contextmanager
+def adopting() -> Iterator[Callable[[], None]]:
+    """Adopts the orphans of the one command started inside. Yields a check that they all end."""
+    def all_ended() -> bool:
+        return all([os.waitpid(pid, os.WNOHANG)[0] for pid in children()]) and not children()
+
+    set_child_subreaper = 36
+    ctypes.CDLL(None).prctl(set_child_subreaper, 1)
+    try:
+        yield lambda: wait_until(all_ended, "its last process ended", 10)
+    finally:
+        ctypes.CDLL(None).prctl(set_child_subreaper, 0)
+        for pid in children():
+            os.kill(pid, signal.SIGKILL)
+
+
 def run(argv: Sequence[Word], *, stdin: bytes = b"", timeout: float = TIMEOUT,
-        **how: Any) -> Result:
-    """Runs a command to its end. `how` is as for `started`."""
-    with started(argv, **how) as process:
-        return finish(process, stdin, timeout)
+        alone: bool = False, **how: Any) -> Result:
+    """Runs a command to its end. If `alone`, it may leave no process. `how` is for `started`."""
+    with adopting() if alone else contextlib.nullcontext(lambda: None) as expect_no_strays, \
+            started(argv, **how) as process:
+        result = finish(process, stdin, timeout)
+        expect_no_strays()
+        return result
 
 
 def command(tool: Word, program: Sequence[Word], *, mode: str = "auto",

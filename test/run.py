@@ -44,6 +44,12 @@ def batch_key(test):
     return test.id()
 
 
+def command_for(test):
+    seed = re.search(r"seed_(\d+)$", test.id())
+    return (f"test/run.py{' --long' if harness.long_run else ''}"
+            f"{f' --seeds {seed[1]}-{seed[1]}' if seed else ''} '{test.id()}$'")
+
+
 class Recorder(unittest.TestResult):
     """Reduces each test to (name, verdict, seconds, details), which can cross processes."""
 
@@ -70,7 +76,7 @@ class Recorder(unittest.TestResult):
             commands = "".join(f"  $ {line}\n" for line in harness.history[-3:])
             verdict = "FAIL"
             details = (f"{''.join(problems[:3])}Its last commands:\n{commands}"
-                       f"To run it again: test/run.py '{test.id()}$'\n")
+                       f"To run it again: {command_for(test)}\n")
         elif self.skipped:
             verdict, details = "skip", self.skipped[0][1]
         else:
@@ -98,6 +104,11 @@ def busy_cores(count):
             spinner.wait()
 
 
+def parse_seeds(text):
+    first, _, last = text.rpartition("-")
+    return range(int(first or 1), int(last) + 1)
+
+
 def parse_arguments():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("patterns", nargs="*", metavar="PATTERN",
@@ -107,11 +118,15 @@ def parse_arguments():
     parser.add_argument("-v", "--verbose", action="store_true", help="print each test's time")
     parser.add_argument("--repeat", type=int, default=1, metavar="N", help="run each N times")
     parser.add_argument("--busy", action="store_true", help="keep every core busy meanwhile")
+    parser.add_argument("--long", action="store_true", help="add the tests that take minutes")
+    parser.add_argument("--seeds", type=parse_seeds, metavar="[FIRST-]LAST",
+                        help="the seeds of the hunting tests, each of which is a test")
     return parser.parse_args()
 
 
 def main():
     arguments = parse_arguments()
+    harness.long_run, harness.chosen_seeds = arguments.long, arguments.seeds
     tests = [test for path in sorted(harness.TEST.rglob("test_*.py")) for test in load(path)
              if any(re.search(pattern, test.id()) for pattern in arguments.patterns or [""])]
     if not tests:

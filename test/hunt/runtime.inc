@@ -1,0 +1,142 @@
+/* Runs each of `programs` from a state that is cut from `pool`, and writes its final state to
+ * stdout. The layout of that is FIELDS in test_random_code.py. */
+#include "../guests/freestanding.inc"
+
+#define FAULT_SIZE 12
+#define UC_R8 40
+
+.macro faulting instruction:vararg
+9:  \instruction
+    .skip FAULT_SIZE - (. - 9b), 0xcc
+.endm
+
+.macro move load, opcode, register, place
+.if \load
+    \opcode \place(%rip), \register
+.else
+    \opcode \register, \place(%rip)
+.endif
+.endm
+
+.macro move_registers load
+.set at, gprs
+.irp name, rax, rcx, rdx, rbx, rbp, rsi, rdi, r8, r9, r10, r11, r12, r13, r14, r15
+    move \load, mov, %\name, at
+    .set at, at + 8
+.endr
+.irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+#if defined(AVX512)
+    move \load, vmovdqu64, %zmm\n, vectors+64*\n
+#elif defined(AVX)
+    move \load, vmovdqu, %ymm\n, vectors+64*\n
+#else
+    move \load, movdqu, %xmm\n, vectors+64*\n
+#endif
+.endr
+#ifdef AVX512
+.irp n, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31
+    move \load, vmovdqu64, %zmm\n, vectors+64*\n
+.endr
+.irp n, 0, 1, 2, 3, 4, 5, 6, 7
+    move \load, kmovq, %k\n, masks+8*\n
+.endr
+#endif
+.endm
+
+    .data
+    .balign 64
+state:
+data: .skip 1024
+vectors: .skip 32 * 64
+masks: .skip 8 * 8
+gprs: .skip 15 * 8
+flags: .skip 8
+seen_by_handlers: .skip 16
+    .skip 752
+stack_top:
+x87: .skip 160
+state_end:
+    .skip 512
+
+next: .quad programs
+current: .quad 0
+default_mxcsr: .long 0x1f80
+signal_stack: .quad signal_area, 0, 65536
+action: .quad handler, 0x0c000004 /* SA_ONSTACK, SA_RESTORER, SA_SIGINFO */, restorer, 0
+    .lcomm signal_area, 65536
+
+    .text
+_start:
+    mov $SYS_sigaltstack, %eax
+    lea signal_stack(%rip), %rdi
+    xor %esi, %esi
+    syscall
+.irp number, SIGILL, SIGSEGV
+    mov $SYS_rt_sigaction, %eax
+    mov $\number, %edi
+    lea action(%rip), %rsi
+    xor %edx, %edx
+    mov $8, %r10d
+    syscall
+.endr
+.irp set_base, 0x1001, 0x1002
+    mov $SYS_arch_prctl, %eax
+    mov $\set_base, %edi
+    lea data(%rip), %rsi
+    syscall
+.endr
+
+run_next:
+    mov next(%rip), %rax
+    addq $16, next(%rip)
+    mov (%rax), %rcx
+    mov %rcx, current(%rip)
+    test %rcx, %rcx
+    jz done
+    mov 8(%rax), %rsi
+    lea state(%rip), %rdi
+    mov $(stack_top - state) / 8, %ecx
+    rep movsq
+    lea stack_top(%rip), %rsp
+    emms
+    fnclex
+    ldmxcsr default_mxcsr(%rip)
+    andq $0x8d5, flags(%rip)
+    push flags(%rip)
+    popf
+    move_registers 1
+
+    call *current(%rip)
+
+    move_registers 0
+    pushf
+    pop flags(%rip)
+    andq $0xcd5, flags(%rip)
+    movq $0, -8(%rsp)
+    /* The address and opcode of the last x87 instruction are those of its translation. */
+    fxsave x87(%rip)
+    movw $0, x87 + 6(%rip)
+    movq $0, x87 + 8(%rip)
+    movq $0, x87 + 16(%rip)
+
+    mov $SYS_write, %eax
+    mov $1, %edi
+    lea state(%rip), %rsi
+    mov $state_end - state, %edx
+    syscall
+    jmp run_next
+done:
+    exit 0
+
+/* Folds the general registers, rip and the flags into the state. */
+handler:
+    mov UC_RFLAGS(%rdx), %rax
+    and $0xcd5, %eax
+    add seen_by_handlers(%rip), %rax
+    mov $17, %ecx
+1:  rol $7, %rax
+    add UC_R8 - 8(%rdx, %rcx, 8), %rax
+    loop 1b
+    mov %rax, seen_by_handlers(%rip)
+    addq $FAULT_SIZE, UC_RIP(%rdx)
+    ret

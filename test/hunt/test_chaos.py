@@ -1,0 +1,44 @@
+"""Guests and real programs, cut at random places under random settings."""
+
+import random
+
+import catalog
+import harness
+import real_programs
+
+FAST_PATHS = ["inline", "fold", "link", "share"]
+
+
+class Chaos(harness.TestCase):
+    def check(self, seed):
+        pick = random.Random(seed)
+        options = ["-spchaos", seed, "-spmsec", pick.choice([1, 1, 3, 10]),
+                   "-spmp", pick.choice([1, 2, 8]), "-spsysrecs", pick.choice([0, 3, 1000, 1000])]
+        tool = pick.choice(["icount1.so", "icount2.so"])
+        if pick.random() < 0.15:
+            self.check_real(pick.choice(real_programs.USUAL), tool, options)
+            return
+        if pick.random() < 0.2:
+            options += ["-spdisable", pick.choice(FAST_PATHS)]
+        self.check_guest(pick.choice(list(catalog.GUESTS.values())), tool, options)
+
+    def check_guest(self, guest, tool, options):
+        program = guest.build()
+        native = catalog.run_natively(guest, program)
+        repeatable = ["-repeatable"] if guest.deterministic else []
+        counts = catalog.run_and_compare(guest, program, native, tool, "auto",
+                                         options + repeatable, alone=True)
+        if guest.deterministic:
+            self.assertEqual(counts, catalog.run_and_compare(guest, program, native, "icount2.so",
+                                                             "serial", repeatable))
+
+    def check_real(self, program, tool, options):
+        native = program.run_natively()
+        result = program.run_and_compare(native, tool, options, alone=True)
+        if program.deterministic:
+            serial = program.run_and_compare(native, "icount2.so", ["-sp", "0"])
+            self.assertEqual(result.count, serial.count)
+
+
+for seed in harness.seeds(20):
+    harness.add_test(Chaos, f"seed_{seed}", seed)

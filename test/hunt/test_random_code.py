@@ -1,0 +1,83 @@
+"""Random programs end in the same state natively and under each kind of instrumentation."""
+
+import generator
+import harness
+
+HUNT = harness.TEST / "hunt"
+PROGRAMS_PER_SEED = 250
+FIELDS = [("data", 1024), *((f"zmm{n}", 64) for n in range(32)), *((f"k{n}", 8) for n in range(8)),
+          *((gpr["q"], 8) for gpr in generator.GPRS), ("flags", 8),
+          ("what a signal handler saw", 16), ("stack", 752), ("x87 state and mxcsr", 160)]
+STATE_SIZE = sum(size for _, size in FIELDS)
+
+
+def first_difference(expected, found):
+    offset = 0
+    while offset < len(expected):
+        for name, size in FIELDS:
+            native, ours = expected[offset:offset + size], found[offset:offset + size]
+            if native != ours:
+                word = next(n for n in range(0, size, 8) if native[n:n + 8] != ours[n:n + 8])
+                return (f"program_{offset // STATE_SIZE}, byte {word} of {name}: natively "
+                        f"{native[word:word + 8][::-1].hex()}, here {ours[word:word + 8][::-1].hex()}")
+            offset += size
+    return "too much output"
+
+
+def build(seed, count):
+    """The files stay only if the test fails."""
+    program = harness.BUILD / "test/random" / f"seed_{seed}_{count}"
+    program.parent.mkdir(parents=True, exist_ok=True)
+    program.with_suffix(".S").write_text(generator.generate(seed, count, harness.cpu_has))
+    vectors = "AVX512" if harness.cpu_has("avx512bw") else "AVX" if harness.cpu_has("avx") else "SSE"
+    address = 0x400000 if seed % 2 else 0x7000000000
+    harness.run(["gcc", "-nostdlib", "-static", f"-D{vectors}", f"-I{HUNT}",
+                 f"-Wl,-Ttext-segment={address:#x}", program.with_suffix(".S"), "-o",
+                 program]).check()
+    return program
+
+
+def remove(program):
+    program.unlink()
+    program.with_suffix(".S").unlink()
+
+
+class RandomCode(harness.TestCase):
+    def run_under(self, tool, mode, *options):
+        result = harness.superpin(tool, [self.program], mode=mode, options=options)
+        states, result.output = result.output, b""
+        if states != self.native:
+            self.fail(f"{first_difference(self.native, states)}\n{result}")
+        return result.check()
+
+    def check(self, seed):
+        self.program = build(seed, PROGRAMS_PER_SEED)
+        self.native = harness.run([self.program]).check().output
+        self.assertEqual(len(self.native), PROGRAMS_PER_SEED * STATE_SIZE)
+        chaos = ("-spchaos", seed)
+
+        self.run_under("null.so", "serial")
+        count = self.run_under("icount1.so", "serial").count
+        self.assertEqual(self.run_under("icount2.so", "serial").count, count)
+        self.assertEqual(self.run_under("icount2.so", "tiny", *chaos).count, count)
+
+        probe = harness.build_tool(HUNT / "probe.c", "-lm", "-fno-math-errno")
+        plain = self.run_under(probe, "serial", "-spdisable", "inline,fold,link").stderr
+        self.assertRegex(plain, r"^sum [1-9]\d*, 0 wrong\n$")
+        self.assertEqual(self.run_under(probe, "serial").stderr, plain)
+        self.assertEqual(self.run_under(probe, "tiny", *chaos).stderr, plain)
+        remove(self.program)
+
+
+class Stepped(harness.TestCase):
+    def check(self, seed):
+        program = build(seed, 10)
+        stepped = harness.run([harness.build(harness.TEST / "programs/stepper.c"), program]).check()
+        ours = harness.superpin("icount2.so", [program], mode="serial").check()
+        self.assertEqual(ours.count, stepped.count)
+        remove(program)
+
+
+for seed in harness.seeds(4):
+    harness.add_test(RandomCode, f"seed_{seed}", seed)
+    harness.add_test(Stepped, f"seed_{seed}", seed)
