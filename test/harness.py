@@ -129,12 +129,12 @@ def started(argv: Sequence[Word], *, cwd: Path | None = None, env: Mapping[str, 
 
 
 def finish(process: "subprocess.Popen[bytes]", stdin: bytes = b"",
-           timeout: float = TIMEOUT) -> Result:
+           timeout: float | None = TIMEOUT) -> Result:
     """Waits for the command that was started last, and collects its output."""
     try:
         output, errors = process.communicate(stdin, timeout)
     except subprocess.TimeoutExpired as expired:
-        raise AssertionError(f"still running after {timeout:g} s\n$ {history[-1]}\n"
+        raise AssertionError(f"still running after {timeout} s\n$ {history[-1]}\n"
                              f"stderr: {(expired.stderr or b'')[-2000:]!r}") from None
     return Result(history[-1], process.returncode, output or b"",
                   (errors or b"").decode(errors="replace"), process.pid)

@@ -43,7 +43,7 @@ test: test-programs
 bench:
 	@scripts/need-packages $(BUILD_PACKAGES) $(BENCH_PACKAGES)
 	@$(MAKE) $(IN_PARALLEL) all
-	test/bench/bench.py $(B)
+	@PYTHONPATH=test /usr/bin/python3 test/bench/bench.py $(B)
 
 .PHONY: units test-programs test bench
 -include $(SANITIZED_OBJECTS:.o=.d) $(UNITS:=.d) $(SANITIZED_UNITS:=.d)

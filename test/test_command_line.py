@@ -48,7 +48,7 @@ class Options(harness.TestCase):
 
     def test_repeatable_runs_see_the_same_chances(self):
         program = [harness.build(harness.TEST / "programs/chance.c")]
-        first, *others = (superpin("icount2.so", program, mode=mode, options=["-repeatable"]).check()
+        first, *others = (superpin("null.so", program, mode=mode, options=["-repeatable"]).check()
                           for mode in ("serial", "serial", "tiny", "norecs"))
         for other in others:
             self.assertEqual(other.stdout, first.stdout)
@@ -139,7 +139,7 @@ class Children(harness.TestCase):
         self.expect_counts(self.outputs("process_exec", "out", "-follow", "0"), ["out"])
 
     def test_follow_execv_is_accepted(self):
-        self.expect_counts(self.outputs("process_exec", "out", "-follow_execv"), ["out", r"out\..+"])
+        self.expect_counts(self.outputs("process_exec", "out", "-follow_execv"), ["out", "out.+"])
 
     def test_outputs_stay_put_when_the_program_changes_folder(self):
         (self.tmp / "inner").mkdir()

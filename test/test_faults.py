@@ -24,7 +24,7 @@ class Injected(harness.TestCase):
         return result
 
     def expect_exact(self, result):
-        serial = harness.superpin("icount2.so", self.program, mode="serial", options=["-repeatable"])
+        serial = harness.superpin("icount2.so", self.program, options=["-sp", 0, "-repeatable"])
         self.assertEqual(result.check(3).count, serial.count)
 
     def expect_failure(self, result):

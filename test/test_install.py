@@ -44,7 +44,8 @@ class Install(harness.TestCase):
 
     def test_through_a_symbolic_link(self):
         (self.tmp / "link").symlink_to(self.root / "bin/superpin")
-        result = harness.run(["./link", "-t", "icount2.so", "--", self.loop], cwd=self.tmp, **NOBODY)
+        result = harness.run(["./link", "-t", "icount2.so", "--", self.loop], cwd=self.tmp,
+                             **NOBODY)
         self.assertEqual(result.check().count, LOOP.count())
 
     def test_the_examples_build_outside_the_tree(self):

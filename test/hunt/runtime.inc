@@ -25,7 +25,7 @@
     .set at, at + 8
 .endr
 .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
-#if defined(AVX512)
+#if defined(AVX512BW)
     move \load, vmovdqu64, %zmm\n, vectors+64*\n
 #elif defined(AVX)
     move \load, vmovdqu, %ymm\n, vectors+64*\n
@@ -33,7 +33,7 @@
     move \load, movdqu, %xmm\n, vectors+64*\n
 #endif
 .endr
-#ifdef AVX512
+#ifdef AVX512BW
 .irp n, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31
     move \load, vmovdqu64, %zmm\n, vectors+64*\n
 .endr

@@ -18,8 +18,9 @@ def first_difference(expected, found):
             native, ours = expected[offset:offset + size], found[offset:offset + size]
             if native != ours:
                 word = next(n for n in range(0, size, 8) if native[n:n + 8] != ours[n:n + 8])
-                return (f"program_{offset // STATE_SIZE}, byte {word} of {name}: natively "
-                        f"{native[word:word + 8][::-1].hex()}, here {ours[word:word + 8][::-1].hex()}")
+                native, ours = (value[word:word + 8][::-1].hex() for value in (native, ours))
+                return (f"program_{offset // STATE_SIZE}, byte {word} of {name}: "
+                        f"natively {native}, here {ours}")
             offset += size
     return "too much output"
 
@@ -29,9 +30,9 @@ def build(seed, count):
     program = harness.BUILD / "test/random" / f"seed_{seed}_{count}"
     program.parent.mkdir(parents=True, exist_ok=True)
     program.with_suffix(".S").write_text(generator.generate(seed, count, harness.cpu_has))
-    vectors = "AVX512" if harness.cpu_has("avx512bw") else "AVX" if harness.cpu_has("avx") else "SSE"
+    vectors = [f"-D{flag.upper()}" for flag in ("avx", "avx512bw") if harness.cpu_has(flag)]
     address = 0x400000 if seed % 2 else 0x7000000000
-    harness.run(["gcc", "-nostdlib", "-static", f"-D{vectors}", f"-I{HUNT}",
+    harness.run(["gcc", "-nostdlib", "-static", *vectors, f"-I{HUNT}",
                  f"-Wl,-Ttext-segment={address:#x}", program.with_suffix(".S"), "-o",
                  program]).check()
     return program

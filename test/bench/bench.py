@@ -1,0 +1,131 @@
+"""Times the workloads natively, under superpin and under its peers, in interleaved rounds."""
+
+import argparse
+import contextlib
+import dataclasses
+import fnmatch
+import json
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import measure
+import plot
+import scaling
+import targets
+import workloads
+from results import Results, print_figures
+from workloads import FIXED_SLICES, SUITE, WORKLOADS
+
+# A run of a few milliseconds needs more samples for a steady median.
+START_UP_REPEATS = 7
+
+
+def select(patterns: str, names: Iterable[str]) -> list[str]:
+    names, wanted = list(names), [pattern for pattern in patterns.split(",") if pattern]
+    for pattern in wanted:
+        if not fnmatch.filter(names, pattern):
+            sys.exit(f"bench: '{pattern}' is none of {', '.join(names)}")
+    return [name for name in names if any(fnmatch.fnmatch(name, pattern) for pattern in wanted)]
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        description=__doc__, epilog="A LIST is patterns like 'icount*', separated by commas. An "
+        "empty one skips that part. DYNAMORIO_HOME may name a build of DynamoRIO.")
+    parser.add_argument("-w", "--workloads", default="*", metavar="LIST", help="default: all")
+    parser.add_argument("-c", "--configurations", default="*", metavar="LIST", help="default: all")
+    parser.add_argument("-r", "--repeats", type=int, default=3, metavar="N", help="default: 3")
+    parser.add_argument("-m", "--memory", default="icount2.*", metavar="LIST",
+                        help="configurations whose peak memory is measured; default: icount2.*")
+    parser.add_argument("-s", "--scaling", default="icount2", metavar="LIST",
+                        help="tools that are projected to more cores; default: icount2")
+    parser.add_argument("-o", "--output", type=Path, default=workloads.FOLDER / "results.json",
+                        metavar="FILE", help="the JSON to write; the plot goes beside it")
+    parser.add_argument("--show", action="store_true", help="print that file, and run nothing")
+    return parser.parse_args()
+
+
+@contextlib.contextmanager
+def step(results: Results, name: str) -> Iterator[None]:
+    """A run that goes wrong is reported and left out, and the others go on."""
+    print(name, file=sys.stderr, flush=True)
+    try:
+        yield
+    except AssertionError as error:
+        results.failures.append(f"{name}: {error}")
+        print(error, file=sys.stderr)
+
+
+def time_once(results: Results, workload: str, name: str, prefix: list[str]) -> None:
+    run = measure.run(workload, prefix)
+    results.times.setdefault(name, {}).setdefault(workload, []).append(run.seconds)
+    if run.count:
+        results.counts.setdefault(name, {})[workload] = run.count
+    if run.stats:
+        spent = sum(entry["translate_s"] for entry in run.stats["slice_list"])
+        results.translate_s.setdefault(name, {})[workload] = run.stats.get("translate_s", spent)
+
+
+def run_all(results: Results, arguments: argparse.Namespace) -> None:
+    known = workloads.configurations()
+    chosen = select(arguments.workloads, WORKLOADS)
+    timed = select(f"native,{arguments.configurations}", known)
+    watched = select(arguments.memory and f"native,{arguments.memory}", known)
+    tools = select(arguments.scaling, workloads.TOOLS.keys() - {"null"})
+    workloads.prepare()
+    for number in range(1, arguments.repeats + 1):
+        for workload in (name for name in chosen if name != "gzip-x10"):
+            for name in timed:
+                with step(results, f"round {number}: {workload}, {name}"):
+                    for _ in range(START_UP_REPEATS if workload == "true" else 1):
+                        time_once(results, workload, name, known[name])
+    for workload in (name for name in chosen if name != "true"):
+        for name in (name for name in watched if name in timed):
+            if workload in SUITE or name in ("native", FIXED_SLICES):
+                with step(results, f"memory: {workload}, {name}"):
+                    run = measure.run(workload, known[name], watch_memory=True)
+                    results.peak_mib.setdefault(name, {})[workload] = run.peak_mib
+    for tool in sorted(tools):
+        for workload in (name for name in chosen if name in SUITE):
+            with step(results, f"scaling: {workload}, {tool}"):
+                scaling.add(results, tool, workload, arguments.repeats)
+
+
+def show(results: Results) -> None:
+    print(results.machine)
+    print_figures("Native seconds (medians; means are geometric)",
+                  {"native": results.medians("native")}, WORKLOADS, "{:.3f}".format)
+    print_figures("Time over native", {name: results.ratios(name) for name in results.times
+                                       if name != "native"}, WORKLOADS, "{:.2f}".format)
+    print_figures("Instructions, 10^9", results.counts, SUITE, lambda count: f"{count / 1e9:.3f}")
+    print_figures("Peak memory of all processes (PSS), MiB", results.peak_mib, WORKLOADS,
+                  "{:.0f}".format)
+    scaling.print_scaling(results, list(SUITE))
+    targets.print_targets(results)
+    for failure in results.failures:
+        print(f"\nFailed, and left out above: {failure}")
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    if arguments.show:
+        results = Results(**json.loads(arguments.output.read_text()))
+    else:
+        model = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[0]
+        cores = len(os.sched_getaffinity(0))
+        results = Results(f"{model}, {cores} cores, Linux {os.uname().release}", cores)
+        run_all(results, arguments)
+        arguments.output.write_text(json.dumps(dataclasses.asdict(results), indent=1))
+    show(results)
+    print(f"\nThe figures are in {arguments.output}")
+    if results.scaling:
+        arguments.output.with_suffix(".svg").write_text(plot.draw(results))
+        print(f"The plot is in {arguments.output.with_suffix('.svg')}")
+    return 1 if results.failures else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

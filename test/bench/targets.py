@@ -1,0 +1,72 @@
+"""The project's speed targets, judged from a benchmark run."""
+
+from collections.abc import Iterator
+
+from results import Results, mean, of_suite, print_table
+from workloads import FIXED_SLICES
+
+LONG_RUN_S = 5
+# The peak of a longer run is the largest of more samples, so flat memory reads a little higher.
+FLAT = 1.25
+
+# What is measured, its value or None, where that value comes from, and the most that it may be.
+Row = tuple[str, float | None, str, float]
+
+
+def average(measure: str, figures: dict[str, float], limit: float) -> Row:
+    return measure, mean(figures), f"mean of {len(of_suite(figures))}", limit
+
+
+def worst(measure: str, figures: dict[str, float], limit: float) -> Row:
+    name = max(figures, key=lambda name: figures[name], default="")
+    return measure, figures.get(name), name, limit
+
+
+def only(figures: dict[str, float], *names: str) -> dict[str, float]:
+    return {name: value for name, value in figures.items() if name in names}
+
+
+def quotient(above: float | None, below: float | None) -> float | None:
+    return above / below if above and below else None
+
+
+def over_bound(results: Results, tool: str) -> dict[str, float]:
+    native, serial = results.medians("native"), results.medians(f"{tool}.serial")
+    return {name: seconds / max(native[name], (native[name] + serial[name]) / results.cores)
+            for name, seconds in results.medians(f"{tool}.default").items()
+            if serial.get(name, 0) >= LONG_RUN_S}
+
+
+def rows(results: Results) -> Iterator[Row]:
+    ratios = results.ratios
+    yield average("serial null / DynamoRIO", ratios("null.serial", "dr"), 0.8)
+    yield worst("the same, worst workload", of_suite(ratios("null.serial", "dr")), 1.1)
+    yield average("serial icount2 / inscount", ratios("icount2.serial", "dr.inscount"), 0.55)
+    yield average("serial bbv / drpoints", ratios("bbv.serial", "dr.drpoints"), 0.55)
+    yield average("serial dcache / Cachegrind", ratios("dcache.serial", "cachegrind"), 1)
+    yield average("default dcache / Cachegrind", ratios("dcache.default", "cachegrind"), 0.5)
+    for tool in "icount1", "dcache":
+        yield worst(f"default {tool} / max(N, (N + S) / P), where S is {LONG_RUN_S} s or more",
+                    over_bound(results, tool), 1 / 0.85)
+    for tool in "icount1", "icount2", "bbv", "dcache":
+        yield worst(f"default {tool} / serial", ratios(f"{tool}.default", f"{tool}.serial"), 1.1)
+    yield average("master alone / native", ratios("master"), 1.1)
+    yield worst("the same, xz and sort", only(ratios("master"), "xz", "sort"), 1.25)
+    sliced, serial = (results.translate_s.get(name, {}).get("cc1")
+                      for name in (FIXED_SLICES, "icount2.serial"))
+    yield "translation in 50 ms slices / serial", quotient(sliced, serial), "cc1", 2
+    yield worst("start-up, icount2 / DynamoRIO", only(ratios("icount2.default", "dr"), "true"), 1)
+    peaks = results.peak_mib.get(FIXED_SLICES, {})
+    growth = quotient(peaks.get("gzip-x10"), peaks.get("gzip"))
+    yield "peak memory of a run ten times longer", growth, "gzip", FLAT
+
+
+def print_targets(results: Results) -> None:
+    table = [["measure", "measured", "at most", ""]]
+    for measure, value, source, limit in rows(results):
+        if value is None:
+            table.append([measure, "", f"{limit:.2f}", "not measured"])
+        else:
+            table.append([measure, f"{value:.2f} ({source})", f"{limit:.2f}",
+                          "met" if value <= limit else "not met"])
+    print_table(f"Targets, with native time N, serial time S and P = {results.cores} cores", table)

@@ -1,0 +1,67 @@
+"""What is measured: the workloads, and the configurations that each is run in."""
+
+import os
+import shutil
+from pathlib import Path
+
+import harness
+import inputs
+
+FOLDER = harness.BUILD / "bench"
+PROGRAMS = Path(__file__).resolve().parent / "programs"
+
+SUITE = {
+    "gzip": ["gzip", "-9", "-n", "-c", "data/gzip.txt"],
+    "bzip2": ["bzip2", "-9", "-c", "data/bzip2.txt"],
+    "xz": ["xz", "-T1", "-6", "-c", "data/xz.txt"],
+    "sqlite": ["sqlite3", "-batch", "-init", "/dev/null", ":memory:", ".read query.sql"],
+    "perl": ["perl", "words.pl", "data/perl.txt"],
+    "python": ["python3", "-S", "graph.py"],
+    "lua": ["lua5.4", "trees.lua"],
+    "cc1": ["./cc1", "-quiet", "-fpreprocessed", "-O2", "-frandom-seed=1", "data/cc1.i", "-o", "-"],
+    "sort": ["sort", "--parallel=1", "-S", "512M", "-k2,2", "data/sort.txt"],
+    "nbody": ["data/nbody"],
+}
+# These two are in no mean: one shows start-up, the other a run ten times as long as gzip's.
+WORKLOADS = {**SUITE, "true": ["true"], "gzip-x10": SUITE["gzip"] + ["data/gzip.txt"] * 9}
+
+TOOLS = {"null": [], "icount1": [], "icount2": [], "bbv": ["-o", "out/bbv"], "dcache": []}
+FIXED_SLICES = "icount2.50ms"
+
+
+def superpin(tool: str, *options: str) -> list[str]:
+    return [str(harness.SUPERPIN), *options, "-spstats", "out/stats", "-t", f"{tool}.so",
+            *TOOLS[tool], "--"]
+
+
+def configurations() -> dict[str, list[str]]:
+    """The words that go in front of a workload's, by name."""
+    table = {"native": [], "null.serial": superpin("null", "-sp", "0")}
+    for tool in "icount1", "icount2", "bbv", "dcache":
+        table[f"{tool}.serial"] = superpin(tool, "-sp", "0")
+        table[f"{tool}.default"] = superpin(tool)
+    table[FIXED_SLICES] = superpin("icount2", "-spmsec", "50", "-spmp", "8")
+    table["master"] = superpin("icount2", "-sp", "1", "-spdisable", "slices")
+    table["valgrind"] = ["valgrind", "-q", "--tool=none"]
+    table["cachegrind"] = ["valgrind", "-q", "--tool=cachegrind", "--cache-sim=yes",
+                           "--cachegrind-out-file=out/cachegrind"]
+    if "DYNAMORIO_HOME" in os.environ:
+        home = Path(os.environ["DYNAMORIO_HOME"]).resolve()
+        drrun = str(home / "bin64/drrun")
+        table["dr"] = [drrun, "--"]
+        table["dr.inscount"] = [drrun, "-c", str(next(home.rglob("libinscount.so"))), "--"]
+        table["dr.drpoints"] = [drrun, "-c", str(next(home.rglob("libdrpoints.so"))),
+                                "-out_bbv_file", "out/bbv", "--"]
+    return table
+
+
+def prepare() -> None:
+    """Fills FOLDER, where every workload runs."""
+    shutil.copytree(PROGRAMS, FOLDER, dirs_exist_ok=True)
+    stamp = FOLDER / "data/complete"
+    if not stamp.exists() or stamp.stat().st_mtime < Path(inputs.__file__).stat().st_mtime:
+        inputs.write_all(FOLDER / "data")
+        stamp.touch()
+    harness.run(["gcc", "-O2", "nbody.c", "-lm", "-o", "data/nbody"], cwd=FOLDER).check()
+    (FOLDER / "cc1").unlink(missing_ok=True)
+    (FOLDER / "cc1").symlink_to(harness.run(["gcc", "-print-prog-name=cc1"]).stdout.strip())
