@@ -14,6 +14,7 @@ BUILD_PACKAGES := gcc g++ make pkg-config libc6-dev libzydis-dev libcapstone-dev
 	libelf-dev libdw-dev zlib1g-dev liblzma-dev
 
 # LIBS_NAME holds the libraries of the bundled tool NAME.
+LIBS_champsim := -lz -llzma
 
 SOURCES := $(wildcard $(LAYERS:%=%/*.c) $(LAYERS:%=%/*.S))
 OBJECTS := $(SOURCES:%=$(BUILD)/obj/%.o)

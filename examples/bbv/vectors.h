@@ -1,0 +1,35 @@
+/* The half of bbv that runs in the order of the run: it gives blocks their ids, adds up what slices
+ * counted, and writes a line for each interval. */
+#ifndef BBV_VECTORS_H
+#define BBV_VECTORS_H
+
+#include "../common/block_counts.h"
+
+struct settings {
+    UINT64 interval, flush_every, fold;
+    BOOL partial;
+    FILE *vectors, *echo, *meta, *map; /* any may be NULL */
+};
+
+enum { TALLY_ROOM = 4096 };
+
+/* Some of the blocks that started in one interval, in the order of their first run. With a map, a
+ * block's detail is the rest of its line there. */
+struct tally {
+    UINT64 interval;
+    UINT64 count;
+    struct tally_entry {
+        const struct block *block;
+        UINT64 runs;
+        INT64 instructions;
+    } entries[TALLY_ROOM];
+};
+
+void vectors_start(const struct settings *chosen);
+
+/* A tally whose interval is already past counts for the one that is open. */
+void vectors_add(const struct tally *tally);
+
+void vectors_finish(UINT64 instructions);
+
+#endif
