@@ -9,6 +9,7 @@ from scaling import CORES, TIMESLICE_MS
 WIDTH, HEIGHT = 720, 420
 LEFT, RIGHT, TOP, BOTTOM = 64, 500, 56, 364
 COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7"]
+DASHED = 'stroke-width="2" stroke-dasharray="6 4"'
 LEVELS = {"dr.inscount": "DynamoRIO inscount", "icount2.serial": "icount2, serial"}
 
 
@@ -59,8 +60,8 @@ def draw(results: Results) -> str:
         if kind == "measured":
             parts += [dot(x, y, colour) for x, y in [*points, (RIGHT + 35, legend_y)]]
         else:
-            parts += [line(path, colour, 'stroke-width="2" stroke-dasharray="6 4"')
-                      for path in (points, [(RIGHT + 20, legend_y), (RIGHT + 50, legend_y)])]
+            parts += [line(points, colour, DASHED),
+                      line([(RIGHT + 20, legend_y), (RIGHT + 50, legend_y)], colour, DASHED)]
         parts.append(text(RIGHT + 58, legend_y + 4, f"{tool}, {kind}"))
         legend_y += 22
     return "\n".join([f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{HEIGHT}" '

@@ -25,7 +25,8 @@ SUITE = {
 # These two are in no mean: one shows start-up, the other a run ten times as long as gzip's.
 WORKLOADS = {**SUITE, "true": ["true"], "gzip-x10": SUITE["gzip"] + ["data/gzip.txt"] * 9}
 
-TOOLS = {"null": [], "icount1": [], "icount2": [], "bbv": ["-o", "out/bbv"], "dcache": []}
+TOOLS: dict[str, list[str]] = {"null": [], "icount1": [], "icount2": [], "bbv": ["-o", "out/bbv"],
+                               "dcache": []}
 FIXED_SLICES = "icount2.50ms"
 
 
@@ -36,7 +37,7 @@ def superpin(tool: str, *options: str) -> list[str]:
 
 def configurations() -> dict[str, list[str]]:
     """The words that go in front of a workload's, by name."""
-    table = {"native": [], "null.serial": superpin("null", "-sp", "0")}
+    table: dict[str, list[str]] = {"native": [], "null.serial": superpin("null", "-sp", "0")}
     for tool in "icount1", "icount2", "bbv", "dcache":
         table[f"{tool}.serial"] = superpin(tool, "-sp", "0")
         table[f"{tool}.default"] = superpin(tool)

@@ -20,7 +20,7 @@ int main(void)
     EXPECT(getrlimit(RLIMIT_STACK, &limit) == 0 && sigaltstack(&stack, NULL) == 0);
     if (limit.rlim_cur == RLIM_INFINITY)
         unsupported("the stack has no limit");
-    top = (char *)&stack;
+    top = __builtin_frame_address(0);
     on_signal(SIGSEGV, handler, SA_ONSTACK);
     __asm__ volatile("1: sub $4088, %rsp; call 1b");
 }
