@@ -1,0 +1,27 @@
+/* Calls an IFUNC, and twice loads the library argv[1], which calls back into `probe`. */
+#include <dlfcn.h>
+#include <string.h>
+
+const char *volatile text = "measure me";
+
+__attribute__((weak)) void probe(void)
+{ /* probe's line */
+}
+
+void __probe_alias(void) __attribute__((alias("probe")));
+
+__attribute__((noinline)) static int visit(const char *path)
+{
+    void *library = dlopen(path, RTLD_NOW);
+    int (*entry)(void (*)(void)) = dlsym(library, "plugin_entry");
+    int result = entry(probe);
+    dlclose(library);
+    return result;
+}
+
+int main(int argc, char **argv)
+{
+    (void)argc;
+    size_t length = strlen(text);
+    return visit(argv[1]) + visit(argv[1]) + length == 30 ? 0 : 1;
+}

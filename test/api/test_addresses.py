@@ -1,0 +1,29 @@
+"""Effective addresses and sizes, against what a native run finds that each instruction touches."""
+
+import collections
+
+import harness
+import support
+
+
+class Addresses(support.TestCase):
+    def test_against_experiment(self):
+        program = support.program("accesses.c", "-static")
+        arena, arena_size = support.symbols(program)["arena"]
+        measured = harness.run([program, "measure"]).check().stdout.splitlines()
+        self.assertGreaterEqual(len(measured), 2 * 26)
+        output = harness.superpin(support.tool("accesses.c"), [program]).check().stdout
+        partial = support.tagged(output, "partial")
+
+        for way in ("elements", "operands", "roles"):
+            reported = collections.defaultdict(set)
+            for name, kind, address, size in map(str.split, support.tagged(output, way)):
+                offset = int(address) - arena
+                if 0 <= offset < arena_size:
+                    reported[name, kind].update(range(offset, offset + int(size)))
+            for name, kind, *offsets in map(str.split, measured):
+                if name == "case_bit_test":  # one bit matters, and its whole word is accessed
+                    offsets = range(int(offsets[0]) & ~7, (int(offsets[0]) & ~7) + 8)
+                if way == "elements" or name not in partial:
+                    with self.subTest(name, way=way, kind=kind):
+                        self.assertEqual(sorted(reported[name, kind]), list(map(int, offsets)))
