@@ -27,7 +27,7 @@ static char *expand(const char *pattern)
     return name;
 }
 
-static bool is_stream(const char *name)
+bool output_name_is_stream(const char *name)
 {
     struct stat status;
     /* /dev/stdout may lead to a regular file, beside which there is no place for another. */
@@ -38,7 +38,7 @@ static bool is_stream(const char *name)
 char *output_name(const char *pattern, bool descendant)
 {
     char *name = expand(pattern);
-    if (!descendant || is_stream(name))
+    if (!descendant || output_name_is_stream(name))
         return name;
 
     char *stem =

@@ -11,4 +11,7 @@ void output_name_init(const char *directory);
  * no "%p", and then ".2", ".3"... while the name is taken. Devices and pipes keep their names. */
 char *output_name(const char *pattern, bool descendant);
 
+/* Whether the name is one of those, which are written in place. */
+bool output_name_is_stream(const char *name);
+
 #endif

@@ -38,7 +38,7 @@ struct regs {
 };
 
 /* The standard XSAVE layout, up to and including PKRU. */
-enum { XSAVE_MAX = 2752 };
+enum { XSAVE_MAX = 2752, XSAVE_FIP = 8 };
 
 struct cpu {
     struct regs regs;
@@ -48,6 +48,10 @@ struct cpu {
 /* The components that are switched, and the bytes that they take. */
 extern uint64_t cpu_xsave_mask;
 extern uint32_t cpu_xsave_size;
+
+/* What the runner's own code needs in place of the program's FS base and vector state. */
+extern uint64_t cpu_runner_fs_base;
+extern struct cpu cpu_runner_vectors;
 
 /* Learns the layout, and refuses a machine that lacks what we need. */
 void cpu_probe(void);
@@ -65,7 +69,9 @@ void cpu_normalize_vectors(struct cpu *cpu);
 void cpu_read_vector(const struct cpu *cpu, unsigned index, uint8_t value[64]);
 uint64_t cpu_read_opmask(const struct cpu *cpu, unsigned index);
 
-/* Finds the vector register that holds byte `offset` of the image, and the byte's place in it. */
+/* Finds the vector register that holds byte `offset` of the image, and the byte's place in it.
+ * The mask registers are numbered from FIRST_OPMASK. */
+enum { FIRST_OPMASK = 32 };
 bool cpu_locate_vector(size_t offset, unsigned *index, unsigned *byte);
 
 const char *cpu_gpr_name(enum gpr reg);

@@ -12,7 +12,7 @@ enum notice_kind {
     NOTICE_UNMAPPED,      /* [start, start + size), which holds such a mapping, is about to go */
     NOTICE_SYSCALL_ENTRY, /* rip is past the instruction */
     NOTICE_SYSCALL_EXIT,
-    NOTICE_SIGNAL,        /* value: the signal; `before` was interrupted, `cpu` enters the handler */
+    NOTICE_SIGNAL, /* value: the signal; `before` was interrupted, `cpu` enters the handler */
     NOTICE_SIGNAL_RETURN, /* `before` called sigreturn, `cpu` goes on */
     NOTICE_FATAL_SIGNAL,  /* value: the signal */
     NOTICE_BEFORE_FORK,

@@ -1,0 +1,20 @@
+/* What the kernel does at exec, done in our own process. */
+#ifndef GUEST_LOADER_H
+#define GUEST_LOADER_H
+
+#include "guest/program.h"
+#include "guest/thread.h"
+
+/* Maps the program, and sets `thread` up to run its first instruction. */
+void loader_load(const struct program *program, struct thread *thread);
+
+/* Raises the notices for the images that it mapped. */
+void loader_announce(void);
+
+/* What /proc/self/exe would name. */
+const char *loader_executable(void);
+
+/* Extends the main stack to what a new RLIMIT_STACK allows. */
+void loader_grow_stack(uint64_t limit);
+
+#endif
