@@ -2,6 +2,7 @@
 #ifndef JIT_CLOCK_H
 #define JIT_CLOCK_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define CLOCK_NEVER UINT64_MAX
@@ -14,5 +15,14 @@ uint64_t clock_now(void);
  * ahead of that instruction's calls, and so ahead of its block's calls only if it is the first.
  * Replaces the alarm that was set. Not for analysis routines. */
 void clock_set_alarm(uint64_t when);
+
+/* For the slicer: sets the time, and drops the alarm. */
+void clock_reset(uint64_t now);
+
+/* Once any region is added, the tool's calls are left out well outside of all of them. */
+void clock_add_region(uint64_t start, uint64_t end);
+
+/* Whether a stretch from `start` to `end` meets a region or its end; true if there are none. */
+bool clock_meets_region(uint64_t start, uint64_t end);
 
 #endif

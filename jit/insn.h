@@ -61,8 +61,9 @@ static inline uint64_t insn_next(const struct insn *insn)
 /* The general register that `reg` is all or part of, or -1. */
 int insn_gpr(ZydisRegister reg);
 
-/* The operand that is addressed relative to rip, or NULL. */
+/* The operand that is addressed relative to rip, or NULL; and the address that it gives. */
 const ZydisDecodedOperand *insn_rip_operand(const struct insn *insn);
+uint64_t insn_rip_target(const struct insn *insn, const ZydisDecodedOperand *operand);
 
 /* Zydis's text in Intel syntax. */
 void insn_format(const struct insn *insn, char *text, size_t size);

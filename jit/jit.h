@@ -1,0 +1,55 @@
+/* The translator, as the slicer drives it. */
+#ifndef JIT_JIT_H
+#define JIT_JIT_H
+
+#include "guest/executor.h"
+
+#include <stdint.h>
+
+/* Each fast path can be turned off, so that tests can compare. */
+struct jit_options {
+    bool link, inline_routines, fold;
+    bool clock;        /* keep jit/clock.h */
+    bool bare;         /* leave out the tool's calls; may change between runs */
+    bool mistranslate; /* a deliberate fault: stores go missing */
+};
+
+extern struct jit_options jit_options;
+extern const struct executor jit_executor;
+
+void jit_init(void);
+
+/* Drops all translations, so that new options apply to everything. */
+void jit_flush(void);
+
+/* The thread's last block ended at a system call that did not start after all. */
+void jit_withdraw_call(void);
+
+/* From an analysis routine: has the executor return at the start of the next block. */
+void jit_leave_soon(void);
+
+/* One step in building the cache, which another process can repeat. */
+struct jit_lesson {
+    uint64_t from;   /* the block whose exit was linked, or 0 */
+    uint64_t target; /* the block that it needed */
+    uint8_t variant;
+    bool indirect;
+    uint32_t first_bytes; /* of the target, in case other code has come there since */
+};
+
+/* If set, hears of each such step in code that cannot be rewritten unseen. */
+extern void (*jit_learned)(const struct jit_lesson *lesson);
+void jit_learn(const struct jit_lesson *lesson);
+
+/* For statistics. Callers may reset it. */
+struct jit_work {
+    int64_t time;
+    uint64_t blocks;
+};
+
+extern struct jit_work jit_work;
+
+/* Goes up each time that the program leaves the cache. */
+extern volatile uint64_t jit_progress;
+
+#endif
