@@ -1,0 +1,28 @@
+/* The master's side of slicing: logging what happens to the program, and cutting it into slices.
+ * Between a cut and the next time that the program runs there is no slice, and nothing is logged.
+ */
+#ifndef SLICER_MASTER_H
+#define SLICER_MASTER_H
+
+#include "guest/memory.h"
+#include "guest/notice.h"
+#include "guest/thread.h"
+
+/* Starts or forgets a stretch of slices. The next slice's index is `tally_next_index`. */
+void master_begin(void);
+void master_forget(void);
+
+/* These return false if slicing cannot go on, because the run has failed or fork does. All slices
+ * have then merged, or never will. */
+bool master_resuming(struct thread *thread);
+bool master_stopped(struct thread *thread, enum stop stop);
+bool master_notice(const struct notice *notice);
+bool master_changing(const struct change *change);
+bool master_cut(const char *reason);
+bool master_drain(const char *reason);
+
+void master_wrote(uint64_t address, uint64_t size);
+void master_changed(const struct change *change);
+void master_call_withdrawn(void);
+
+#endif

@@ -1,0 +1,19 @@
+/* The master's executor: the program runs on the bare CPU, and Syscall User Dispatch, faults and
+ * our vDSO bring it back. */
+#ifndef SLICER_NATIVE_H
+#define SLICER_NATIVE_H
+
+#include "guest/thread.h"
+
+extern const struct executor native_executor;
+
+/* Prepares the executor. False if the kernel, or a sandbox, lacks Syscall User Dispatch. */
+bool native_init(void);
+
+/* Sets or clears the traps of the calling thread, if they are not as wanted. */
+void native_set_traps(struct thread *thread, bool on);
+
+/* Called in the signal handler when a signal is due that can wait a little. */
+extern void (*native_signal_waiting)(void);
+
+#endif

@@ -1,0 +1,35 @@
+/* How long slices are, how many are at work, and whether slicing is worth it at all. */
+#ifndef SLICER_POLICY_H
+#define SLICER_POLICY_H
+
+#include "slicer/slicer.h"
+
+void policy_reset(void);
+
+/* Of the slices that are closed and not yet merged. */
+unsigned policy_most_at_work(void);
+uint64_t policy_most_memory(void);
+
+/* From the master, as it closes a slice, and from the supervisor, once that has merged. */
+void policy_note_boundary(const struct slice_stats *stats);
+void policy_learn(const struct slice_stats *stats);
+
+int64_t policy_timeslice(void);
+
+/* How long a signal, or a thread that wants its turn, may wait for a slice to end. */
+int64_t policy_patience(void);
+
+/* With -spchaos: a random number below `bound`. Otherwise 0. */
+uint64_t policy_chaos(uint64_t bound);
+
+/* For SLICING_IF_FASTER. */
+
+/* Why slicing cannot win on this machine, or NULL. */
+const char *policy_why_hopeless(void);
+
+/* When a serial stretch that starts now should next consider slicing. */
+int64_t policy_next_trial(void);
+bool policy_begin_trial(void);
+bool policy_is_losing(void);
+
+#endif

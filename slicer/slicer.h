@@ -1,0 +1,92 @@
+/* The runner's way into the slicer. */
+#ifndef SLICER_SLICER_H
+#define SLICER_SLICER_H
+
+#include "guest/program.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum slicing {
+    SLICING_OFF,
+    SLICING_IF_FASTER, /* start serially, and slice for as long as that wins */
+    SLICING_ON,        /* slice wherever it can be done */
+    SLICING_REQUIRED,  /* and fail where it cannot */
+};
+
+/* Deliberate faults, with which tests show that each is caught or survived. */
+#define INJECTIONS(X)                 \
+    X(REPLAY, "replay")               \
+    X(TRANSLATION, "translation")     \
+    X(KILL, "kill")                   \
+    X(KILL_SNAPSHOT, "kill-snapshot") \
+    X(HANG, "hang")                   \
+    X(FORK, "fork")
+
+#define INJECTION_ENUM(name, text) INJECT_##name,
+enum injection { INJECT_NOTHING, INJECTIONS(INJECTION_ENUM) };
+
+enum { END_REASON_MAX = 48, SLICES_AT_WORK_MAX = 1024 };
+
+/* Times are in nanoseconds; those that end in `_at` are on the monotonic clock. */
+struct slice_stats {
+    uint32_t index;
+    char end[END_REASON_MAX];
+    bool verified, cut_short, outside_regions;
+    unsigned reruns, proofs;
+    uint64_t events, log_bytes, pages, instructions, blocks;
+
+    int64_t opened_at, closed_at;
+    int64_t master, stall, fork; /* the master's CPU time, then its waits at the slice's end */
+
+    int64_t started_at, finished_at, merged_at;
+    /* CPU time in the slice's processes. `run` includes `translate`, but none of the others. */
+    int64_t count, copy, run, translate, proof, merge;
+};
+
+struct run_stats {
+    int64_t started_at, program_ended_at;
+    uint64_t slices, verified;
+    const char *serial_reason; /* why no slices, or no more, were forked */
+    bool went_serial;          /* because it had to */
+    bool failed, approximate;
+    int64_t serial, serial_translate; /* in the program's own process */
+    int64_t shared_translate;         /* for slices to inherit */
+    struct slice_stats sum;
+    uint64_t cut_short, outside_regions;
+    int64_t cut_short_master;
+    struct slice_stats *list; /* `slices` of them, if `keep_stats` */
+};
+
+struct slicer_options {
+    enum slicing slicing;
+    int64_t timeslice;    /* 0 to adapt */
+    unsigned at_work_max; /* 0 to adapt */
+    uint64_t records_max; /* system calls in a slice */
+    uint64_t memory_max;  /* bytes for live slices; 0 to adapt */
+    bool follow;
+    bool descendant;
+    bool failed; /* an earlier image of this process did */
+    bool keep_stats;
+
+    /* For tests. */
+    uint64_t chaos;
+    enum injection injection;
+    bool no_sharing, no_dispatch, no_work;
+
+    /* From time to time beside the program; with NULL once there is no more to show. */
+    void (*progress)(const struct run_stats *stats);
+    /* At the program's end. False if the statistics could not be written. */
+    bool (*report)(const struct run_stats *stats);
+    void (*exec)(const struct program *program);
+};
+
+extern struct slicer_options slicer_options;
+
+/* Once the options are set, and before the tool or the program is loaded. */
+void slicer_init(void);
+
+/* Runs the program, which is loaded, with the tool's side filled in. */
+_Noreturn void slicer_run(int64_t started_at);
+
+#endif
