@@ -1,0 +1,87 @@
+/* superpin: loads the tool and the program into this process, and hands over to the slicer. */
+#include "api/tool.h"
+#include "base/hidden_fd.h"
+#include "base/output_name.h"
+#include "base/report.h"
+#include "base/sys.h"
+#include "base/util.h"
+#include "guest/limits.h"
+#include "guest/loader.h"
+#include "guest/signal.h"
+#include "jit/jit.h"
+#include "runner/handoff.h"
+#include "runner/locate.h"
+#include "runner/options.h"
+#include "runner/stats.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static struct program program;
+static char *tool_path;
+static int64_t started_at;
+
+/* Where the program is, while the tool's main runs again where the run began. */
+static int program_directory = -1;
+
+/* Our copy of a pipe would keep its reader waiting after the program has closed its own. */
+static void let_go_of_stdout(void)
+{
+    struct stat status;
+    if (fstat(fileno(stdout), &status) != 0 || S_ISREG(status.st_mode) || S_ISCHR(status.st_mode) ||
+        locate_tool_uses_stdout(tool_path))
+        return;
+    close(fileno(stdout));
+    stdout->_fileno = -1;
+}
+
+static void start(void)
+{
+    if (!program.name)
+        fail("no program is named: it goes last, after --");
+    let_go_of_stdout();
+    if (program_directory >= 0 && (fchdir(program_directory) != 0 || close(program_directory) != 0))
+        fail("cannot return to the program's directory: %m");
+    jit_init();
+    loader_load(&program, thread_current);
+    program_free(&program);
+    limits_restore();
+    slicer_run(started_at);
+}
+
+static void take_over(char **argv)
+{
+    const char *directory = handoff_receive(&program);
+    if (directory) {
+        program_directory = hidden_fd_move((int)sys(SYS_open, ".", O_PATH | O_CLOEXEC));
+        /* If it is gone, what needs it will say so. */
+        if (program_directory >= 0)
+            sys(SYS_chdir, directory);
+    } else {
+        hidden_fd_init(STDOUT_FILENO, STDERR_FILENO);
+        directory = getcwd(NULL, 0) ?: ".";
+    }
+    output_name_init(directory);
+    handoff_init(argv, directory);
+}
+
+int main(int argc, char **argv)
+{
+    started_at = sys_now();
+    take_over(argv);
+    struct options options = options_parse(argc, argv);
+    slicer_options.exec = handoff_exec;
+
+    cpu_probe();
+    slicer_init();
+    signal_init(thread_create_first());
+    /* These mistakes are found before the tool creates its files. */
+    if (!program.name && options.program && options.program[0])
+        locate_program(options.program, &program);
+    stats_init(&options);
+    void *tool = locate_tool(options.tool, &tool_path);
+    int status = tool_run(tool, tool_path, argc, argv, options.first_tool_option, start);
+    fail("the tool's main returned %d without calling PIN_StartProgram", status);
+}

@@ -1,0 +1,248 @@
+#include "runner/options.h"
+
+#include "base/number.h"
+#include "base/report.h"
+#include "base/util.h"
+#include "guest/machine.h"
+#include "guest/repeatable.h"
+#include "jit/jit.h"
+#include "slicer/slicer.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct option {
+    const char *name;
+    const char *value; /* as the help shows it; NULL for a switch */
+    void (*set)(const char *name, const char *value);
+    const char *help; /* NULL for those that only tests use */
+};
+
+static const uint64_t MILLISECONDS_MAX = 86400000;
+
+static struct options options;
+static bool sp_given, tuned;
+
+static uint64_t count_between(const char *name, const char *text, uint64_t low, uint64_t high)
+{
+    uint64_t value;
+    if (!number_parse_count(text, &value) || value < low || value > high)
+        fail("-%s takes a whole number from %lu to %lu, not '%s'", name, low, high, text);
+    return value;
+}
+
+static const char *file_name(const char *name, const char *text)
+{
+    if (!*text)
+        fail("-%s takes a file name", name);
+    return text;
+}
+
+static void set_sp(const char *name, const char *value)
+{
+    slicer_options.slicing = count_between(name, value, 0, 1) ? SLICING_REQUIRED : SLICING_OFF;
+    sp_given = true;
+}
+
+static void set_timeslice(const char *name, const char *value)
+{
+    slicer_options.timeslice = (int64_t)count_between(name, value, 1, MILLISECONDS_MAX) * MSEC;
+    tuned = true;
+}
+
+static void set_at_work(const char *name, const char *value)
+{
+    slicer_options.at_work_max = count_between(name, value, 1, SLICES_AT_WORK_MAX);
+    tuned = true;
+}
+
+static void set_records(const char *name, const char *value)
+{
+    slicer_options.records_max = count_between(name, value, 0, UINT32_MAX);
+    tuned = true;
+}
+
+static void set_memory(const char *name, const char *value)
+{
+    if (!number_parse_size(value, &slicer_options.memory_max) || !slicer_options.memory_max)
+        fail("-%s takes a size such as 512M or 4G, not '%s'", name, value);
+}
+
+static void set_stats(const char *name, const char *value)
+{
+    options.stats = file_name(name, value);
+}
+
+static void set_trace(const char *name, const char *value)
+{
+    options.trace = file_name(name, value);
+}
+
+static void set_progress(const char *name, const char *value)
+{
+    options.progress = count_between(name, value, 0, 1);
+}
+
+static void set_repeatable(const char *name, const char *value)
+{
+    repeatable = count_between(name, value, 0, 1);
+}
+
+static void set_follow(const char *name, const char *value)
+{
+    slicer_options.follow = count_between(name, value, 0, 1);
+}
+
+static void set_chaos(const char *name, const char *value)
+{
+    slicer_options.chaos = mix64(count_between(name, value, 0, UINT64_MAX) + 1) | 1;
+    tuned = true;
+}
+
+static void set_injection(const char *name, const char *value)
+{
+#define INJECTION_NAME(symbol, text) [INJECT_##symbol] = (text),
+    static const char *const names[] = {INJECTIONS(INJECTION_NAME)};
+    for (size_t i = INJECT_NOTHING + 1; i < COUNT_OF(names); i++)
+        if (strcmp(value, names[i]) == 0)
+            slicer_options.injection = i;
+    if (slicer_options.injection == INJECT_NOTHING)
+        fail("-%s does not know '%s'", name, value);
+}
+
+static void disable(const char *name, const char *feature)
+{
+    if (strcmp(feature, "inline") == 0)
+        jit_options.inline_routines = false;
+    else if (strcmp(feature, "fold") == 0)
+        jit_options.fold = false;
+    else if (strcmp(feature, "link") == 0)
+        jit_options.link = false;
+    else if (strcmp(feature, "share") == 0)
+        slicer_options.no_sharing = true;
+    else if (strcmp(feature, "dispatch") == 0)
+        slicer_options.no_dispatch = true;
+    else if (strcmp(feature, "slices") == 0)
+        slicer_options.no_work = true;
+    else if (strcmp(feature, "cpuid-faulting") == 0)
+        machine_pretend_no_cpuid_faulting();
+    else
+        fail("-%s does not know '%s'", name, feature);
+}
+
+static void set_disabled(const char *name, const char *value)
+{
+    char *list = allocated(strdup(value)), *rest = list;
+    for (const char *feature; (feature = strsep(&rest, ","));)
+        disable(name, feature);
+    free(list);
+}
+
+static void show_help(const char *name, const char *value);
+
+static void show_version(const char *name, const char *value)
+{
+    (void)name;
+    (void)value;
+    puts("superpin " SUPERPIN_VERSION);
+    exit(0);
+}
+
+static const struct option table[] = {
+    {"sp", "0|1", set_sp, "0: run serially; 1: slice, and fail where that cannot be done"},
+    {"spmsec", "MS", set_timeslice, "length of a slice in milliseconds (default: adapts)"},
+    {"spmp", "N", set_at_work, "most slices at work at once (default: by the CPUs available)"},
+    {"spsysrecs", "N", set_records, "most recorded system calls in a slice; 0 ends one at each"},
+    {"spmaxmem", "SIZE", set_memory, "most memory for live slices (default: half of what is free)"},
+    {"spstats", "FILE", set_stats, "write the run's statistics as JSON"},
+    {"sptrace", "FILE", set_trace, "write a timeline of master and slices for Perfetto"},
+    {"spprogress", NULL, set_progress, "show progress on stderr, if that is a terminal"},
+    {"repeatable", NULL, set_repeatable, "same addresses, random bytes and clocks on every run"},
+    {"follow", "0|1", set_follow, "0: let child processes and new images run without the tool"},
+    {"follow_execv", NULL, set_follow, "Pin's name for -follow 1, which is the default"},
+    {"h", NULL, show_help, "show this help; after -t TOOL, the tool's options"},
+    {"help", NULL, show_help, NULL},
+    {"version", NULL, show_version, "show the version"},
+    {"spchaos", "SEED", set_chaos, NULL},
+    {"spinject", "FAULT", set_injection, NULL},
+    {"spdisable", "LIST", set_disabled, NULL},
+};
+
+static void show_help(const char *name, const char *value)
+{
+    (void)name;
+    (void)value;
+    puts(
+        "Usage: superpin [options] -t TOOL [tool options] -- PROGRAM [args]\n\n"
+        "Runs PROGRAM under TOOL, which is a path or the name of a bundled tool. If the tool is\n"
+        "parallel-aware, the program runs natively while slices of it run under the tool on other\n"
+        "cores. With none of the first four options, superpin slices only where that is faster.\n\n"
+        "Options (-spmsec 50, --spmsec 50 and --spmsec=50 are the same):");
+    for (const struct option *option = table; option < table + COUNT_OF(table); option++)
+        if (option->help)
+            printf("  -%s %-*s %s\n", option->name, 15 - (int)strlen(option->name),
+                   option->value ? option->value : "", option->help);
+    puts("\nThe exit status is the program's; 125 if superpin fails, 126 if the program cannot be\n"
+         "run, 127 if it is not found. --help is the same as -h.");
+    exit(0);
+}
+
+static const struct option *find(const char *name, size_t length)
+{
+    for (const struct option *option = table; option < table + COUNT_OF(table); option++)
+        if (strlen(option->name) == length && strncmp(option->name, name, length) == 0)
+            return option;
+    return NULL;
+}
+
+static bool is_bit(const char *text)
+{
+    return text && (strcmp(text, "0") == 0 || strcmp(text, "1") == 0);
+}
+
+/* Takes the option at `word`, and returns the word after it. */
+static char **take_option(char **word)
+{
+    const char *text = *word++, *name = text + (text[1] == '-' ? 2 : 1);
+    size_t length = strcspn(name, "=");
+    const char *value = name[length] ? name + length + 1 : NULL;
+    const struct option *option = find(name, length);
+    if (!option && !(length == 1 && name[0] == 't'))
+        fail("unknown option '%s'; a tool's options go after -t TOOL, and -h lists ours", text);
+
+    if (!value && (!option || option->value)) {
+        if (!*word || strcmp(*word, "--") == 0)
+            fail("%s needs a value", text);
+        value = *word++;
+    } else if (!value) {
+        value = is_bit(*word) ? *word++ : "1";
+    }
+    if (option)
+        option->set(option->name, value);
+    else
+        options.tool = file_name("t", value);
+    return word;
+}
+
+struct options options_parse(int argc, char **argv)
+{
+    slicer_options.follow = true;
+    slicer_options.records_max = UINT64_MAX;
+    char **word = argv + MIN(argc, 1);
+    while (*word && !options.tool && strcmp(*word, "--") != 0) {
+        if (**word != '-')
+            fail("'%s' is not an option: the form is superpin [options] -t TOOL -- PROGRAM", *word);
+        word = take_option(word);
+    }
+    if (!options.tool)
+        fail("no tool is named: the form is superpin [options] -t TOOL -- PROGRAM; see -h");
+    if (!sp_given)
+        slicer_options.slicing = tuned ? SLICING_ON : SLICING_IF_FASTER;
+
+    options.first_tool_option = (int)(word - argv);
+    while (*word && strcmp(*word, "--") != 0)
+        word++;
+    options.program = *word ? word + 1 : NULL;
+    return options;
+}
