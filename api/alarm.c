@@ -31,7 +31,7 @@ static uint64_t next_ring(const struct alarm *alarm, uint64_t now)
 static void arm(uint64_t now)
 {
     uint64_t next = CLOCK_NEVER;
-    EACH (alarm, alarms)
+    EACH(alarm, alarms)
         next = MIN(next, next_ring(alarm, now));
     clock_set_alarm(next);
 }
@@ -40,7 +40,7 @@ static void ring(struct cpu *cpu)
 {
     uint64_t now = clock_now();
     arm(now + 1);
-    EACH (alarm, alarms)
+    EACH(alarm, alarms)
         if (next_ring(alarm, now) == now)
             alarm->callback(now, context_of(cpu), alarm->v);
 }

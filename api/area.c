@@ -46,7 +46,7 @@ VOID *SP_CreateSharedArea(VOID *local, UINT32 size, UINT32 merge)
 
 void area_reset(void)
 {
-    EACH (area, areas) {
+    EACH(area, areas) {
         for (size_t i = 0; i < area->words; i++) {
             /* A needless store would copy a page that the slice still shares with the master. */
             uint64_t initial = area->initial ? area->initial[i] : 0;
@@ -72,7 +72,7 @@ static uint64_t merged(SP_MERGE merge, uint64_t total, uint64_t part)
 
 void area_merge(void)
 {
-    EACH (area, areas)
+    EACH(area, areas)
         for (size_t i = 0; i < area->words; i++)
             if (area->local[i] || area->merge == SP_MERGE_MIN)
                 area->shared[i] = merged(area->merge, area->shared[i], area->local[i]);

@@ -56,7 +56,7 @@ static void hand_over(struct buffer *buffer, THREADID thread, const CONTEXT *con
 
 void buffer_switch(THREADID thread)
 {
-    EACH (each, buffers) {
+    EACH(each, buffers) {
         struct buffer *buffer = *each;
         cursor_of(buffer, MAX(thread, owner));
         buffer->parked.items[owner] = buffer->cursor;
@@ -69,7 +69,7 @@ void buffer_switch(THREADID thread)
 
 void buffer_end_thread(const CONTEXT *context)
 {
-    EACH (buffer, buffers) {
+    EACH(buffer, buffers) {
         if (core_phase != PHASE_BETWEEN)
             hand_over(*buffer, owner, context);
         free((*buffer)->cursor.start);
@@ -79,7 +79,7 @@ void buffer_end_thread(const CONTEXT *context)
 
 static void empty_all(bool keep_records)
 {
-    EACH (buffer, buffers) {
+    EACH(buffer, buffers) {
         for (THREADID thread = 0; thread < (*buffer)->parked.count; thread++) {
             struct cursor *cursor = cursor_of(*buffer, thread);
             if (keep_records && cursor->next != cursor->start)

@@ -67,7 +67,7 @@ void core_add_callback(callbacks *list, AFUNPTR callback, void *v, const char *f
 
 /* Calls each as a `type`, with the given arguments and then its own. */
 #define RUN_CALLBACKS(list, type, ...) \
-    EACH (each, list)                  \
+    EACH(each, list)                   \
     ((type)each->function)(__VA_ARGS__ __VA_OPT__(, ) each->v)
 
 #endif

@@ -118,7 +118,7 @@ static bool is_zero(const struct table *table, const struct entry *entry)
 
 static void drain(bool merge)
 {
-    EACH (counters, all) {
+    EACH(counters, all) {
         const struct table *local = &(*counters)->local;
         for (struct entry *entry = local->newest; entry; entry = entry->older) {
             if (is_zero(local, entry))

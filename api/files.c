@@ -5,6 +5,7 @@
 #include "api/files.h"
 
 #include "api/core.h"
+#include "api/tool.h"
 #include "base/hidden_fd.h"
 #include "base/output_name.h"
 #include "guest/access.h"
@@ -48,6 +49,7 @@ struct renamed {
 };
 
 static char *start_directory;
+static bool stdout_named;
 static LIST(struct renamed) renamed;
 static LIST(struct open_filebuf) filebufs;
 
@@ -63,9 +65,16 @@ void files_restart(void)
 
 int files_standard_fd(const char *path)
 {
-    if (strcmp(path, "/dev/stdout") == 0 || strcmp(path, "/dev/fd/1") == 0)
+    if (strcmp(path, "/dev/stdout") == 0 || strcmp(path, "/dev/fd/1") == 0) {
+        stdout_named = true;
         return fileno(stdout);
+    }
     return strcmp(path, "/dev/stderr") == 0 || strcmp(path, "/dev/fd/2") == 0 ? fileno(stderr) : -1;
+}
+
+bool tool_writes_stdout(void)
+{
+    return stdout_named;
 }
 
 bool files_is_special(const char *path)
@@ -92,7 +101,7 @@ static const char *resolve(const char *path, bool fresh, char buffer[2 * PATH_MA
         snprintf(buffer, 2 * PATH_MAX, "%s/%s", start_directory, path);
         absolute = buffer;
     }
-    EACH (name, renamed)
+    EACH(name, renamed)
         if (strcmp(name->asked, path) == 0)
             return name->used;
     if (!fresh || !*path || files_is_special(absolute))
@@ -174,7 +183,7 @@ static bool is_still_open(const struct open_filebuf *known)
 static void forget_closed_filebufs(void)
 {
     size_t kept = 0;
-    EACH (known, filebufs)
+    EACH(known, filebufs)
         if (is_still_open(known))
             filebufs.items[kept++] = *known;
     filebufs.count = kept;
@@ -203,7 +212,7 @@ void files_flush(void)
     if (filebufs.count && !sync_filebuf)
         sync_filebuf = libstdcxx_symbol(FILEBUF_SYNC);
     forget_closed_filebufs();
-    EACH (known, filebufs)
+    EACH(known, filebufs)
         sync_filebuf(known->at);
     fflush(NULL);
 }

@@ -2,6 +2,8 @@
  * The index is our own because static executables have no .eh_frame_hdr. */
 #include "api/context.h"
 #include "api/image.h"
+#include "guest/access.h"
+#include "guest/space.h"
 
 #include <libunwind.h>
 #include <stdlib.h>
@@ -18,7 +20,7 @@ enum { FDE_START = 8, FDE_SIZE = 12 };
 
 static Elf_Data *eh_frame(IMG img, uint64_t *address)
 {
-    EACH (sec, img->sections) {
+    EACH(sec, img->sections) {
         if (strcmp(sec->name, ".eh_frame") == 0) {
             *address = sec->address;
             return elf_getdata(elf_getscn(img->elf, sec - img->sections.items + 1), NULL);
@@ -73,7 +75,7 @@ uint64_t frame_size(IMG img, size_t index)
 }
 
 static int find_proc_info(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t *info,
-                          int need_unwind_info, void *cpu)
+                          int need_unwind_info, void *state)
 {
     IMG img = IMG_FindByAddress(ip);
     if (!img || !frame_read_all(img)->frames.count)
@@ -86,36 +88,36 @@ static int find_proc_info(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t
                   .table_len = img->frames.count * sizeof(struct frame) / sizeof(unw_word_t),
                   .table_data = (unw_word_t)img->frames.items},
     };
-    return search_unwind_table(space, ip, &table, info, need_unwind_info, cpu);
+    return search_unwind_table(space, ip, &table, info, need_unwind_info, state);
 }
 
-static void put_unwind_info(unw_addr_space_t space, unw_proc_info_t *info, void *cpu)
+static void put_unwind_info(unw_addr_space_t space, unw_proc_info_t *info, void *state)
 {
     /* libunwind frees what its own search has allocated. */
-    (void)space, (void)info, (void)cpu;
+    (void)space, (void)info, (void)state;
 }
 
-static int no_dynamic_info(unw_addr_space_t space, unw_word_t *address, void *cpu)
+static int no_dynamic_info(unw_addr_space_t space, unw_word_t *address, void *state)
 {
-    (void)space, (void)address, (void)cpu;
+    (void)space, (void)address, (void)state;
     return -UNW_ENOINFO;
 }
 
 static int access_mem(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write,
-                      void *cpu)
+                      void *state)
 {
-    (void)space, (void)cpu;
+    (void)space, (void)state;
     return !write && PIN_SafeCopy(value, as_pointer(address), sizeof(*value)) == sizeof(*value)
                ? 0
                : -UNW_EINVAL;
 }
 
 static int access_reg(unw_addr_space_t space, unw_regnum_t reg, unw_word_t *value, int write,
-                      void *cpu)
+                      void *state)
 {
     static const enum gpr by_dwarf_number[] = {RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP,
                                                R8,  R9,  R10, R11, R12, R13, R14, R15};
-    const struct regs *regs = &((const struct cpu *)cpu)->regs;
+    const struct regs *regs = state;
     (void)space;
     if (write || reg < 0 || reg > UNW_X86_64_RIP)
         return -UNW_EBADREG;
@@ -144,11 +146,20 @@ static unw_addr_space_t address_space(void)
 
 INT32 PIN_Backtrace(const CONTEXT *context, VOID **buffer, INT32 size)
 {
+    struct regs regs = CPU(context)->regs;
+    INT32 count = 0;
+    /* The vDSO has no unwind tables, and its functions never move the stack. */
+    const struct region *region = space_find(regs.rip);
+    if (size > 0 && region && (region->flags & REGION_VDSO) &&
+        access_read(&regs.rip, regs.gpr[RSP], sizeof(regs.rip))) {
+        buffer[count++] = as_pointer(CPU(context)->regs.rip);
+        regs.gpr[RSP] += sizeof(regs.rip);
+    }
+
     unw_cursor_t cursor;
-    int error = unw_init_remote(&cursor, address_space(), CPU(context));
+    int error = unw_init_remote(&cursor, address_space(), &regs);
     if (error)
         fail("cannot unwind the program's stack: %s", unw_strerror(error));
-    INT32 count = 0;
     unw_word_t ip;
     while (count < size && unw_get_reg(&cursor, UNW_REG_IP, &ip) == 0 && ip) {
         buffer[count++] = as_pointer(ip);

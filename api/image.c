@@ -20,7 +20,7 @@ static bool read_ahead;
 
 static bool holds_code(IMG img, uint64_t start, uint64_t end)
 {
-    EACH (region, img->regions)
+    EACH(region, img->regions)
         if (region->executable && start < region->end && region->start < end)
             return true;
     return false;
@@ -41,7 +41,7 @@ static bool read_layout(IMG img, Elf *elf, uint64_t start, uint64_t offset)
             continue;
         bool executable = segment.p_flags & PF_X;
         APPEND(img->regions) =
-            (struct region){segment.p_vaddr, segment.p_vaddr + segment.p_memsz, executable};
+            (struct segment){segment.p_vaddr, segment.p_vaddr + segment.p_memsz, executable};
         if (executable && !placed && offset >= align_down(segment.p_offset, PAGE) &&
             offset < segment.p_offset + segment.p_filesz) {
             img->bias = start - offset - (segment.p_vaddr - segment.p_offset);
@@ -49,7 +49,7 @@ static bool read_layout(IMG img, Elf *elf, uint64_t start, uint64_t offset)
         }
     }
     img->low = UINT64_MAX;
-    EACH (region, img->regions) {
+    EACH(region, img->regions) {
         region->start += img->bias;
         region->end += img->bias;
         img->low = MIN(img->low, align_down(region->start, PAGE));
@@ -97,7 +97,7 @@ void image_mapped(const char *path, uint64_t start, uint64_t offset)
     image_loading = img;
     RUN_CALLBACKS(loads, IMAGECALLBACK, img);
     if (routine_callbacks.count)
-        EACH (rtn, routine_read_all(img)->routines)
+        EACH(rtn, routine_read_all(img)->routines)
             RUN_CALLBACKS(routine_callbacks, RTN_INSTRUMENT_CALLBACK, rtn);
     call_check_complete();
     image_loading = NULL;
@@ -156,7 +156,7 @@ static IMG first_loaded_after(uint32_t id)
     return NULL;
 }
 
-static const struct region *region_at(IMG img, UINT32 index, const char *function)
+static const struct segment *region_at(IMG img, UINT32 index, const char *function)
 {
     core_require_valid(img, function);
     if (index >= img->regions.count)
@@ -166,7 +166,7 @@ static const struct region *region_at(IMG img, UINT32 index, const char *functio
 
 IMG IMG_FindByAddress(ADDRINT address)
 {
-    EACH (img, loaded)
+    EACH(img, loaded)
         if (address >= (*img)->low && address < (*img)->end)
             return *img;
     return NULL;

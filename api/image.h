@@ -7,7 +7,8 @@
 #include <elfutils/libdwfl.h>
 #include <sys/stat.h>
 
-struct region {
+/* A loadable segment, which Pin calls a region. */
+struct segment {
     uint64_t start, end;
     bool executable;
 };
@@ -41,7 +42,7 @@ struct pin_img {
     uint32_t id;
     bool loaded, has_interpreter;
     uint64_t bias, low, end, entry;
-    LIST(struct region) regions;
+    LIST(struct segment) regions;
 
     /* Read on first use. Each list is in order of address, but for the sections. */
     bool opened, has_symbols, has_frames, has_routines;

@@ -51,8 +51,9 @@ static bool is_listed(const struct insn *insn, const ZydisDecodedOperand *operan
     /* As a mask, k0 stands for no mask. */
     if (operand->encoding == ZYDIS_OPERAND_ENCODING_MASK && operand->reg.value == ZYDIS_REGISTER_K0)
         return false;
-    /* To the program a system call goes on to the next instruction. */
-    return insn->flow != FLOW_SYSCALL || operand->reg.value != ZYDIS_REGISTER_RIP;
+    /* To the program a system call goes on to the next instruction, in the same segments. */
+    REG reg = reg_from_zydis(operand->reg.value);
+    return insn->flow != FLOW_SYSCALL || (reg != REG_RIP && !REG_is_seg(reg));
 }
 
 static struct reg_set registers(const struct insn *insn, bool written)

@@ -25,7 +25,7 @@ static const char *description;
 
 static struct option *find(const char *name, size_t length)
 {
-    EACH (option, options)
+    EACH(option, options)
         if (strncmp(option->is.name, name, length) == 0 && !option->is.name[length])
             return option;
     return NULL;
@@ -152,7 +152,7 @@ const char *SP_OptionSummary(void)
     size_t size;
     free(text);
     FILE *out = allocated(open_memstream(&text, &size));
-    EACH (option, options) {
+    EACH(option, options) {
         const SP_OPTION *is = &option->is;
         int width = fprintf(out, "  -%s %s", is->name, is->expects ? is->expects : "");
         if (width >= HELP_COLUMN) {

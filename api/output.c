@@ -176,7 +176,7 @@ static FILE *open_output(const char *name, bool is_report)
         open_report(output);
     if (output->progress->failed && core_phase != PHASE_FINI)
         _exit(EXIT_OWN_FAILURE);
-    EACH (other, outputs)
+    EACH(other, outputs)
         if (output->target && (*other)->target && strcmp(output->target, (*other)->target) == 0)
             SP_Fail("two outputs are both named %s", output->path);
 
@@ -203,7 +203,7 @@ FILE *SP_OpenOutput(const char *name)
 
 static struct output *output_of(const FILE *file, const char *function)
 {
-    EACH (output, outputs)
+    EACH(output, outputs)
         if (file && (*output)->file == file)
             return *output;
     core_misuse(function, "the file is not from SP_OpenStream or SP_OpenOutput, or is closed");
@@ -223,7 +223,7 @@ VOID SP_DiscardOutput(FILE *output)
 
 void output_drop_pending(void)
 {
-    EACH (output, outputs) {
+    EACH(output, outputs) {
         if ((*output)->file)
             __fpurge((*output)->file);
         spool_clear(&(*output)->spool);
@@ -233,7 +233,7 @@ void output_drop_pending(void)
 void output_merge(void)
 {
     static char chunk[CHUNK];
-    EACH (each, outputs) {
+    EACH(each, outputs) {
         struct output *output = *each;
         for (size_t size; (size = spool_read(&output->spool, chunk, sizeof(chunk)));)
             deliver(output, chunk, size);
@@ -247,7 +247,7 @@ void output_merge(void)
 void output_restart(void)
 {
     output_drop_pending();
-    EACH (each, outputs) {
+    EACH(each, outputs) {
         struct output *output = *each;
         close_partial(output);
         if (output->partial)
@@ -296,7 +296,7 @@ static void complete_output(struct output *output)
 bool output_finish(bool complete)
 {
     bool written = true;
-    EACH (output, outputs) {
+    EACH(output, outputs) {
         if (complete)
             complete_output(*output);
         written &= !(*output)->progress->failed;

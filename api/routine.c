@@ -72,7 +72,7 @@ static void divide(SEC sec)
 static SEC next_code_section(IMG img, uint64_t from)
 {
     SEC next = NULL;
-    EACH (sec, img->sections)
+    EACH(sec, img->sections)
         if (SEC_IsExecutable(sec) && sec->header.sh_size && sec->address >= from &&
             (!next || sec->address < next->address))
             next = sec;
@@ -88,7 +88,7 @@ IMG routine_read_all(IMG img)
     for (SEC sec = next_code_section(img, 0); sec;
          sec = next_code_section(img, sec->address + sec->header.sh_size))
         divide(sec);
-    EACH (rtn, img->routines) {
+    EACH(rtn, img->routines) {
         if (!rtn->sec->first)
             rtn->sec->first = rtn;
         rtn->sec->last = rtn;
@@ -121,7 +121,7 @@ RTN RTN_FindByAddress(ADDRINT address)
 RTN RTN_FindByName(IMG img, const char *name)
 {
     SYM best = NULL;
-    EACH (sym, symbol_read_all(VALID(img))->symbols)
+    EACH(sym, symbol_read_all(VALID(img))->symbols)
         if (strcmp(sym->name, name) == 0 && (!best || is_better_name(sym, best)))
             best = sym;
     RTN rtn = best ? find_in(img, best->address) : NULL;

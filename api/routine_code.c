@@ -170,7 +170,7 @@ static size_t insert_at_implementations(RTN resolver, IPOINT point, AFUNPTR rout
         else if (insn.decoded.mnemonic == ZYDIS_MNEMONIC_MOV &&
                  source->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
             target = source->imm.value.u;
-        EACH (earlier, seen)
+        EACH(earlier, seen)
             target = *earlier == target ? 0 : target;
         RTN rtn = RTN_FindByAddress(target);
         if (rtn && rtn->sec->img == resolver->sec->img) {

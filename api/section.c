@@ -55,7 +55,7 @@ IMG section_read_all(IMG img)
 
 SEC section_with_code_at(IMG img, uint64_t address)
 {
-    EACH (sec, img->sections)
+    EACH(sec, img->sections)
         if (address - sec->address < sec->header.sh_size && SEC_IsExecutable(sec))
             return sec;
     return NULL;

@@ -16,7 +16,7 @@ static Elf_Data *data_of(SEC sec)
 
 static SEC section_of_type(IMG img, uint32_t type)
 {
-    EACH (sec, img->sections)
+    EACH(sec, img->sections)
         if (sec->header.sh_type == type)
             return sec;
     return NULL;
@@ -119,7 +119,7 @@ static void add_stubs_of(SEC sec, const struct slot *slots, size_t count)
 static void add_stubs(IMG img)
 {
     LIST(struct slot) slots = {0};
-    EACH (sec, img->sections) {
+    EACH(sec, img->sections) {
         Elf_Data *data = sec->header.sh_type == SHT_RELA ? data_of(sec) : NULL;
         GElf_Rela rela;
         for (int i = 0; data && gelf_getrela(data, i, &rela); i++)
@@ -130,7 +130,7 @@ static void add_stubs(IMG img)
     if (!slots.count)
         return;
     qsort(slots.items, slots.count, sizeof(struct slot), compare_slots);
-    EACH (sec, img->sections)
+    EACH(sec, img->sections)
         if (strncmp(sec->name, ".plt", strlen(".plt")) == 0)
             add_stubs_of(sec, slots.items, slots.count);
     free(slots.items);
@@ -160,7 +160,7 @@ IMG symbol_read_all(IMG img)
         qsort(img->symbols.items, img->symbols.count, sizeof(struct pin_sym), by_address_and_name);
 
     size_t kept = 0;
-    EACH (sym, img->symbols) {
+    EACH(sym, img->symbols) {
         SYM last = kept ? &img->symbols.items[kept - 1] : NULL;
         if (!last || by_address_and_name(last, sym) != 0)
             img->symbols.items[kept++] = *sym;
@@ -168,7 +168,7 @@ IMG symbol_read_all(IMG img)
             *last = *sym;
     }
     img->symbols.count = kept;
-    EACH (sym, img->symbols)
+    EACH(sym, img->symbols)
         sym->img = img;
     return img;
 }

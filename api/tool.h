@@ -2,11 +2,16 @@
 #ifndef API_TOOL_H
 #define API_TOOL_H
 
+#include <stdbool.h>
+
 /* Checks that the loaded library `handle` is a tool of this ABI version, and runs its main.
  * `argv` is the whole command line as a Pin tool expects it, and the tool's own options are
  * argv[first_option] up to "--" or the end. PIN_StartProgram calls `start`, which does not return;
  * if main returns instead, so does this, with its result. */
 int tool_run(void *handle, const char *path, int argc, char **argv, int first_option,
              void (*start)(void));
+
+/* Whether the tool has named stdout as one of its outputs. */
+bool tool_writes_stdout(void);
 
 #endif

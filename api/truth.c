@@ -125,7 +125,7 @@ static bool returns_junk(uint64_t entry, unsigned depth, int budget)
 bool truth_is_in_low_byte(AFUNPTR routine)
 {
     static LIST(struct verdict) verdicts;
-    EACH (verdict, verdicts)
+    EACH(verdict, verdicts)
         if (verdict->routine == routine)
             return verdict->low_byte;
     bool low_byte = returns_junk((uint64_t)routine, 0, MAX_STEPS);

@@ -98,7 +98,6 @@ void clock_add_region(uint64_t start, uint64_t end)
 {
     regions = allocated(reallocarray(regions, region_count + 1, sizeof *regions));
     regions[region_count++] = (struct region_of_time){start, end};
-    settle();
 }
 
 static void ring_if_due(struct cpu *cpu)

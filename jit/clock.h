@@ -19,7 +19,8 @@ void clock_set_alarm(uint64_t when);
 /* For the slicer: sets the time, and drops the alarm. */
 void clock_reset(uint64_t now);
 
-/* Once any region is added, the tool's calls are left out well outside of all of them. */
+/* Before the program starts. Once any region is added, the tool's calls are left out well outside
+ * of all of them. */
 void clock_add_region(uint64_t start, uint64_t end);
 
 /* Whether a stretch from `start` to `end` meets a region or its end; true if there are none. */

@@ -31,7 +31,7 @@ static void let_go_of_stdout(void)
 {
     struct stat status;
     if (fstat(fileno(stdout), &status) != 0 || S_ISREG(status.st_mode) || S_ISCHR(status.st_mode) ||
-        locate_tool_uses_stdout(tool_path))
+        tool_writes_stdout() || locate_tool_uses_stdout(tool_path))
         return;
     close(fileno(stdout));
     stdout->_fileno = -1;

@@ -6,8 +6,6 @@ import shutil
 import harness
 import support
 
-SOURCE = support.HERE / "programs/host.c"
-LINE = next(n for n, text in enumerate(SOURCE.read_text().splitlines(), 1) if "'s line" in text)
 LOADER = "ld-linux-x86-64.so.2"
 PLUGIN_FRAMES = ["plugin:shapes::area<int>", "plugin:plugin_entry"]
 
@@ -17,6 +15,8 @@ class Images(support.TestCase):
         self.host = self.tmp / "host"
         shutil.copy(support.program("host.c", "-fomit-frame-pointer", *flags), self.host)
         self.symbols = support.symbols(self.host)
+        probe = hex(self.symbols["probe"][0])
+        self.source = harness.run(["addr2line", "-se", self.host, probe]).check().stdout.strip()
 
     def inspect(self):
         plugin = support.program("plugin.cpp", "-shared", "-fPIC", "-Wl,--as-needed")
@@ -35,7 +35,8 @@ class Images(support.TestCase):
             address, size = self.symbols[name]
             self.assertIn(f"{name} {address} {size}", self.lines("routine"))
             self.assertIn(f"{name} {address}", self.lines("symbol"))
-        self.assertEqual(self.lines("source"), [f"host.c:{LINE}"] * 2)
+        self.assertEqual(self.lines("source"), [self.source] * 2)
+        self.assertEqual(self.lines("vdso"), ["clock_gettime main"])
         for stack in map(str.split, self.lines("stack")):
             self.assertEqual(stack[:5], ["host:probe", *PLUGIN_FRAMES, "host:visit", "host:main"])
             self.assertEqual(stack[-2:], ["libc.so.6:__libc_start_main", "host:_start"])

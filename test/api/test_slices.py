@@ -130,12 +130,12 @@ class Clock(support.TestCase):
         for mode in MODES:
             with self.subTest(mode):
                 self.run_tool("-from", start, "-to", end, mode=mode)
-                before, inside, after = self.result.stdout.split("edge ")
+                _, inside, after = self.result.stdout.split("edge ")
                 self.assertEqual(inside.splitlines()[0], f"{start} 2001 _start")
                 self.assertEqual(after.splitlines()[0], f"{end} 2101 _start")
                 self.assertEqual(support.tagged(inside, "mark"), list(map(str, range(2002, 2102))))
                 self.assertEqual(self.numbers("clock"), [INSTRUCTIONS])
-                self.assertEqual(self.numbers("marks")[0] < MARKS, mode != "serial")
+                self.assertLess(self.numbers("marks")[0], MARKS)
 
     def test_sampling(self):
         self.run_tool("-sample", 2, mode="serial")
@@ -144,7 +144,7 @@ class Clock(support.TestCase):
         self.assertIn(2, self.numbers("end", 1))
         self.assertEqual(self.numbers("marks"), [sum(self.numbers("end", 1))])
         self.assertLess(self.numbers("marks")[0], MARKS)
-        self.assertIn("skipped", " ".join(self.result.messages))
+        self.assertIn("is a sample", " ".join(self.result.messages))
 
     def test_warm_up(self):
         self.run_tool("-warm")

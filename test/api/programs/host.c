@@ -1,11 +1,13 @@
-/* Calls an IFUNC, and twice loads the library argv[1], which calls back into `probe`. */
+/* Calls the vDSO and an IFUNC, and twice loads the library argv[1], which calls back into `probe`.
+ */
 #include <dlfcn.h>
 #include <string.h>
+#include <time.h>
 
 const char *volatile text = "measure me";
 
 __attribute__((weak)) void probe(void)
-{ /* probe's line */
+{
 }
 
 void __probe_alias(void) __attribute__((alias("probe")));
@@ -22,6 +24,8 @@ __attribute__((noinline)) static int visit(const char *path)
 int main(int argc, char **argv)
 {
     (void)argc;
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
     size_t length = strlen(text);
     return visit(argv[1]) + visit(argv[1]) + length == 30 ? 0 : 1;
 }

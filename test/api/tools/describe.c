@@ -130,7 +130,7 @@ static void check_registers(void)
     EXPECT(REG_FullRegName(REG_AH) == REG_RAX && REG_FullRegName(REG_R9D) == REG_R9);
     EXPECT(REG_FullRegName(REG_XMM3) == REG_ZMM3 && REG_FullRegName(REG_EFLAGS) == REG_RFLAGS);
     EXPECT(REG_Size(REG_BP) == 2 && REG_Size(REG_YMM0) == 32 && REG_Size(REG_ST0) == 10);
-    BOOL (*const classes[])
+    BOOL(*const classes[])
     (REG) = {REG_is_gr64, REG_is_gr32, REG_is_gr16, REG_is_gr8, REG_is_seg, REG_is_flags,
              REG_is_mm,   REG_is_st,   REG_is_xmm,  REG_is_ymm, REG_is_zmm, REG_is_k_mask};
     const REG members[] = {REG_R8,  REG_ESI, REG_SP,    REG_DIL,  REG_SEG_FS, REG_RFLAGS,

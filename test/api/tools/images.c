@@ -113,8 +113,18 @@ static void at_probe(const CONTEXT *context)
     EXPECT(where.module_offset == probe - IMG_LowAddress(APP_ImgHead()));
 }
 
+static void in_vdso(const CONTEXT *context)
+{
+    VOID *stack[3];
+    EXPECT(PIN_Backtrace(context, stack, 3) == 3);
+    printf("vdso %s %s\n", RTN_FindNameByAddress((ADDRINT)stack[1]),
+           RTN_FindNameByAddress((ADDRINT)stack[2]));
+}
+
 static VOID instrument(INS ins, VOID *v)
 {
+    if (INS_IsSyscall(ins) && !IMG_Valid(IMG_FindByAddress(INS_Address(ins))))
+        INS_InsertCall(ins, IPOINT_BEFORE, (AFUNPTR)in_vdso, IARG_CONST_CONTEXT, IARG_END);
     if (INS_Address(ins) == probe)
         INS_InsertCall(ins, IPOINT_BEFORE, (AFUNPTR)at_probe, IARG_CONST_CONTEXT, IARG_END);
 }
