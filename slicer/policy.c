@@ -15,11 +15,11 @@ static const int64_t FIRST_TRIAL = 100 * MSEC;
 
 /* What the master pays for its first write to a page after a fork, until a worker has measured it.
  */
-static const int64_t FAULT_COST = 3 * USEC;
+static const int64_t FAULT_COST = 2 * USEC;
 
 /* Slicing must beat a serial run by this much, over this many slices, to go on. */
 static const double WINNING_RATIO = 0.95;
-enum { SLICES_TO_JUDGE = 3 };
+enum { SLICES_TO_JUDGE = 3, PAGES_TO_MEASURE = 256 };
 
 /* The weight that the past keeps at each new slice. */
 static const double MEMORY = 0.7;
@@ -33,7 +33,8 @@ static struct {
 
     int64_t native;       /* the master's time so far */
     double boundary_cost; /* to the master: the fork, and the faults that follow */
-    double fork_cost;
+    double fork_cost, page_cost;
+    uint64_t pages; /* that the last slice wrote */
 
     /* Sums over recent slices. */
     unsigned judged;
@@ -42,7 +43,7 @@ static struct {
 
 void policy_reset(void)
 {
-    state = (__typeof__(state)){.chaos = slicer_options.chaos};
+    state = (__typeof__(state)){.chaos = slicer_options.chaos, .page_cost = (double)FAULT_COST};
     state.cpus = state.cpus_now = resources_cpus();
 }
 
@@ -71,12 +72,17 @@ static double blend(double average, double sample)
     return average == 0 ? sample : MEMORY * average + (1 - MEMORY) * sample;
 }
 
+static double copying_time(void)
+{
+    return (double)state.pages * state.page_cost;
+}
+
 void policy_note_boundary(const struct slice_stats *stats)
 {
     state.native += stats->master;
     state.fork_cost = blend(state.fork_cost, (double)stats->fork);
-    state.boundary_cost =
-        blend(state.boundary_cost, (double)(stats->fork + (int64_t)stats->pages * FAULT_COST));
+    state.pages = stats->pages;
+    state.boundary_cost = blend(state.boundary_cost, (double)stats->fork + copying_time());
 }
 
 void policy_learn(const struct slice_stats *stats)
@@ -89,6 +95,8 @@ void policy_learn(const struct slice_stats *stats)
     state.serial = MEMORY * state.serial + (double)serial;
     state.spent = MEMORY * state.spent + (double)spent;
     state.judged++;
+    if (stats->pages >= PAGES_TO_MEASURE && stats->copy)
+        state.page_cost = blend(state.page_cost, (double)stats->copy / (double)stats->pages);
 }
 
 /* Slices of length T cost cost/T of the run, and leave a tail of about slowdown * T. The sum is
@@ -97,8 +105,9 @@ int64_t policy_timeslice(void)
 {
     if (slicer_options.chaos)
         return 20 * USEC << policy_chaos(9);
+    /* The program is to run for that long. Copying could otherwise fill a whole slice. */
     if (slicer_options.timeslice)
-        return slicer_options.timeslice;
+        return slicer_options.timeslice + (int64_t)copying_time();
     if (state.boundary_cost == 0)
         return FIRST_SLICE;
     double slowdown = state.judged ? MAX(state.serial / state.master, 1) : 4;
