@@ -329,7 +329,10 @@ long handle_shmat(struct syscall *call)
     if (start < 0 || space_is_runners(start, size))
         return -EINVAL;
 
-    observer.barrier(BARRIER_SERIAL, "the program attaches System V shared memory");
+    if (segment.shm_nattch > 0 || segment.shm_perm.__key != IPC_PRIVATE)
+        observer.barrier(BARRIER_SERIAL, "the program attaches memory that others can write");
+    else
+        observer.barrier(BARRIER_CUT, "shmat");
     result = memory_change((struct change){
         .kind = CHANGE_ATTACH,
         .start = start,

@@ -98,15 +98,14 @@ long handle_set_robust_list(struct syscall *call)
 long handle_futex(struct syscall *call)
 {
     int operation = (int)call->arg[1] & FUTEX_CMD_MASK;
-    bool inherits = operation == FUTEX_LOCK_PI || operation == FUTEX_LOCK_PI2 ||
-                    operation == FUTEX_WAIT_REQUEUE_PI;
-    /* The kernel writes such a lock while its owner runs, and the owner reads it. */
-    if (inherits && !thread_is_alone())
-        observer.barrier(BARRIER_SERIAL, "the program waits for a priority-inheriting lock");
-    call->blocks = inherits || operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET;
+    call->blocks = operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET ||
+                   operation == FUTEX_LOCK_PI || operation == FUTEX_LOCK_PI2 ||
+                   operation == FUTEX_WAIT_REQUEUE_PI;
     return syscall_pass(call);
 }
 
+/* Waiting for a priority-inheriting lock is left unknown: the kernel writes the lock at a time of
+ * its own, and the owner reads it. */
 bool outputs_of_futex(struct outputs *outputs)
 {
     const uint64_t *arg = outputs->call->arg;

@@ -30,6 +30,12 @@
     mov \at(%rax), \reg
 .endm
 
+/* The program may have set DF, or AC, under which any unaligned access faults. */
+.macro CLEAR_FLAGS
+    pushq $0x202
+    popfq
+.endm
+
 /* Saves the segment bases and vector state in `cpu`, and installs the runner's. Uses rax and rdx.
  * The protection keys stay as they are. */
 .macro TO_RUNNER cpu
@@ -44,7 +50,7 @@
     xsave64 CPU_XSAVE(\cpu)
     and $0xff, %eax
     xrstor64 cpu_runner_vectors + CPU_XSAVE(%rip)
-    cld
+    CLEAR_FLAGS
 .endm
 
 .macro TO_PROGRAM cpu
@@ -64,7 +70,7 @@
     movzbl cpu_xsave_mask(%rip), %eax
     xor %edx, %edx
     xrstor64 cpu_runner_vectors + CPU_XSAVE(%rip)
-    cld
+    CLEAR_FLAGS
 .endm
 
 .macro PUSH_CALLEE_SAVED

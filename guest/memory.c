@@ -56,6 +56,20 @@ static void add_region(const struct change *change, bool shared)
     space_insert(region);
 }
 
+/* io_uring refuses to be told where to map. */
+static long map_and_move(const struct change *change)
+{
+    long first = sys(SYS_mmap, 0, change->size, kernel_prot(change->prot), change->flags,
+                     change->fd, change->offset);
+    if (sys_failed(first))
+        return first;
+    long result = sys(SYS_mremap, first, change->size, change->size, MREMAP_MAYMOVE | MREMAP_FIXED,
+                      change->start);
+    if (sys_failed(result))
+        sys(SYS_munmap, first, change->size);
+    return result;
+}
+
 static long apply_map(const struct change *change)
 {
     /* Where the program has nothing, something of the runner's may be. */
@@ -65,6 +79,8 @@ static long apply_map(const struct change *change)
                         : MAP_FIXED;
     long result = sys(SYS_mmap, change->start, change->size, kernel_prot(change->prot),
                       change->flags | placement, change->fd, change->offset);
+    if (result == -EINVAL && change->fd >= 0 && placement == MAP_FIXED)
+        result = map_and_move(change);
     if (sys_failed(result))
         return result == -EEXIST ? -ENOMEM : result;
     add_region(change, (change->flags & MAP_TYPE) != MAP_PRIVATE);

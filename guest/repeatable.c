@@ -20,6 +20,8 @@ static const int64_t UPTIME_START = 1000 * SEC;
 static const int64_t TICK = 10 * MSEC;
 static const int64_t LONGEST_WAIT = 100000000 * SEC;
 
+enum { RESIDENT_KIB = 4096 };
+
 bool repeatable;
 struct repeatable_state repeatable_state;
 
@@ -181,7 +183,8 @@ static void replace(uint64_t address, const void *value, size_t size)
 
 static void replace_usage(uint64_t address)
 {
-    struct rusage usage = {.ru_utime = as_timeval(read_clock(CLOCK_PROCESS_CPUTIME_ID))};
+    struct rusage usage = {.ru_utime = as_timeval(read_clock(CLOCK_PROCESS_CPUTIME_ID)),
+                           .ru_maxrss = RESIDENT_KIB};
     replace(address, &usage, sizeof usage);
 }
 

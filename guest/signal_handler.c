@@ -101,6 +101,9 @@ __attribute__((no_stack_protector)) void signal_handler(int number, siginfo_t *i
     uint64_t fs_base;
     __asm__ volatile("rdfsbase %0" : "=r"(fs_base));
     __asm__ volatile("wrfsbase %0" : : "r"(cpu_runner_fs_base) : "memory");
+
+    /* The kernel leaves AC as the program set it. */
+    __builtin_ia32_writeeflags_u64(FLAGS_INITIAL);
     struct thread *thread = thread_of_context(context);
     if ((SIGNAL_BIT(number) & SIGNALS_SYNCHRONOUS) && info->si_code > 0) {
         trapped_fs_base = fs_base;

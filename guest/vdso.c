@@ -4,7 +4,7 @@
 #include "base/util.h"
 #include "guest/memory.h"
 
-#include <elf.h>
+#include <libelf.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -38,13 +38,18 @@ struct __attribute__((packed)) function {
 struct image {
     Elf64_Ehdr header;
     Elf64_Phdr segments[2];
-    Elf64_Dyn dynamic[7];
+    Elf64_Dyn dynamic[10];
     Elf64_Sym symbols[SYMBOLS];
     struct {
         uint32_t bucket_count, chain_count, bucket, chain[SYMBOLS];
     } hash;
+    struct version {
+        Elf64_Verdef definition;
+        Elf64_Verdaux name;
+    } versions[2];
+    Elf64_Half symbol_versions[SYMBOLS];
     char strings[160];
-    struct function code[FUNCTIONS];
+    _Alignas(8) struct function code[FUNCTIONS];
 };
 
 void (*vdso_entry)(void);
@@ -76,7 +81,23 @@ static void add_function(struct image *image, size_t index, uint32_t name)
         .st_value = offsetof(struct image, code) + index * sizeof(struct function),
         .st_size = offsetof(struct function, leave),
     };
+    image->symbol_versions[index + 1] = COUNT_OF(image->versions);
     image->hash.chain[index + 1] = (uint32_t)index;
+}
+
+/* The first names the object itself, and the last is that of every function. */
+static void add_version(struct image *image, unsigned index, uint32_t name)
+{
+    image->versions[index] = (struct version){
+        {.vd_version = VER_DEF_CURRENT,
+         .vd_flags = index == 0 ? VER_FLG_BASE : 0,
+         .vd_ndx = index + 1,
+         .vd_cnt = 1,
+         .vd_hash = elf_hash(image->strings + name),
+         .vd_aux = offsetof(struct version, name),
+         .vd_next = index + 1 < COUNT_OF(image->versions) ? sizeof(struct version) : 0},
+        {.vda_name = name},
+    };
 }
 
 static void build(struct image *image)
@@ -100,10 +121,14 @@ static void build(struct image *image)
                     {DT_SYMTAB, {offsetof(struct image, symbols)}},
                     {DT_SYMENT, {sizeof(Elf64_Sym)}},
                     {DT_STRTAB, {offsetof(struct image, strings)}},
-                    {DT_STRSZ, {sizeof image->strings}}},
+                    {DT_STRSZ, {sizeof image->strings}},
+                    {DT_VERSYM, {offsetof(struct image, symbol_versions)}},
+                    {DT_VERDEF, {offsetof(struct image, versions)}},
+                    {DT_VERDEFNUM, {COUNT_OF(image->versions)}}},
         .hash = {.bucket_count = 1, .chain_count = SYMBOLS, .bucket = FUNCTIONS},
     };
-    add_string(image, &used, "linux-vdso.so.1");
+    add_version(image, 0, add_string(image, &used, "linux-vdso.so.1"));
+    add_version(image, 1, add_string(image, &used, "LINUX_2.6"));
     for (size_t i = 0; i < FUNCTIONS; i++)
         add_function(image, i, add_string(image, &used, functions[i].name));
 }
@@ -145,9 +170,13 @@ void vdso_show_calls(uint8_t *code, uint64_t pc, size_t size)
     }
 }
 
+bool vdso_holds(uint64_t pc)
+{
+    return pc - code_address < FUNCTIONS * sizeof(struct function) && is_mapped();
+}
+
 bool vdso_is_leaving(uint64_t pc)
 {
-    uint64_t offset = pc - code_address;
-    return offset < FUNCTIONS * sizeof(struct function) &&
-           offset % sizeof(struct function) >= offsetof(struct function, leave) && is_mapped();
+    return vdso_holds(pc) &&
+           (pc - code_address) % sizeof(struct function) >= offsetof(struct function, leave);
 }

@@ -17,6 +17,8 @@ uint64_t vdso_create(void);
 /* Puts the `syscall` instructions into a copy of the code at `pc`. */
 void vdso_show_calls(uint8_t *code, uint64_t pc, size_t size);
 
+bool vdso_holds(uint64_t pc);
+
 /* Whether `pc` is on the way from such a jump to `vdso_entry`. */
 bool vdso_is_leaving(uint64_t pc);
 

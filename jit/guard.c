@@ -37,13 +37,13 @@ void guard_emit(struct translation *translation, unsigned from, unsigned to)
     frame_take_flags(&frame);
     emit_mov_imm(frame.code, RAX, pc);
     uint8_t *changed = cache_code.side.at;
-    unsigned step = size < sizeof(int32_t) ? 1 : sizeof(int32_t);
     uint8_t *patch = NULL;
-    for (uint64_t at = 0; at < size; at += step) {
-        int64_t offset = (int64_t)MIN(at, size - step);
+    /* Aligned, in case the program has set AC. */
+    for (uint64_t at = 0, step; at < size; at += step) {
         int32_t expected = 0;
-        memcpy(&expected, source + offset, step);
-        emit_cmp_imm(frame.code, mem_base(RAX, offset), expected, step);
+        step = (pc + at) % sizeof expected || size - at < sizeof expected ? 1 : sizeof expected;
+        memcpy(&expected, source + at, step);
+        emit_cmp_imm(frame.code, mem_base(RAX, (int64_t)at), expected, step);
         patch = emit_jcc(frame.code, CC_NE, changed);
     }
     frame_exit(&frame, translation, patch, EXIT_CHANGED, pc)->index = from;

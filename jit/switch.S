@@ -4,6 +4,7 @@
 #include "jit/context.h"
 
 #define FLAG_DF 0x400
+#define FLAG_AC 0x40000
 
     .text
 
@@ -116,7 +117,7 @@ FUNCTION switch_escape
     ldmxcsr cpu_runner_vectors + CPU_XSAVE + 24(%rip)
 
     pushq (%rsp)
-    andl $~FLAG_DF, (%rsp)
+    andl $~(FLAG_DF | FLAG_AC), (%rsp)
     popfq
     mov CONTEXT_SCRATCH, %rax
     mov CONTEXT_ESCAPE, %rcx
@@ -133,9 +134,11 @@ escaped_return:
     wrfsbase %rax
     mov %rcx, %rax
     EACH_ESCAPED LOAD_AT
-    testl $FLAG_DF, CONTEXT_ESCAPE_FLAGS
+    testl $(FLAG_DF | FLAG_AC), CONTEXT_ESCAPE_FLAGS
     jz 1f
-    std
+    mov $CONTEXT_ESCAPE_FLAGS, %esp
+    popfq
+    mov CONTEXT_CALL_SP, %rsp
 1:  jmp *CONTEXT_RETURN_TO
 
     .section .note.GNU-stack, "", @progbits

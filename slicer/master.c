@@ -6,6 +6,7 @@
 #include "guest/mapped_file.h"
 #include "guest/signal.h"
 #include "guest/turn.h"
+#include "guest/vdso.h"
 #include "slicer/client.h"
 #include "slicer/log.h"
 #include "slicer/native.h"
@@ -235,7 +236,8 @@ bool master_stopped(struct thread *thread, enum stop stop)
     *(struct event *)log_append(current, RECORD_EVENT, sizeof event) = event;
     current->head.stats.events++;
     call_in_log = stop == STOP_SYSCALL;
-    calls += call_in_log;
+    /* Natively a clock reading is no system call. */
+    calls += call_in_log && !vdso_holds(event.pc);
     if (call_in_log)
         processor_note_call(event.detail);
     /* A call to an impossible address faults before it pushes; the JIT's does so after. */

@@ -89,7 +89,9 @@ def run_and_compare(guest, program, native, tool, mode, options=(), **how):
     assert len(result.counts) == reports, f"expected {reports} counts\n{result}"
     assert all("serially" in message for message in result.messages), f"a message\n{result}"
 
-    went_serial = [stats for stats in result.all_stats if stats["mode"] == "serial"]
+    # A vfork child is never sliced before its exec.
+    went_serial = [stats for stats in result.all_stats
+                   if stats["mode"] == "serial" and "vfork" not in stats["serial_reason"]]
     if mode == "serial":
         assert result.stats["mode"] == "serial" and not result.messages, str(result)
     elif guest.setting("serial") == "always":
