@@ -3,12 +3,14 @@
 
 #include "api/call.h"
 #include "api/routine.h"
-#include "base/hidden_fd.h"
+#include "guest/access.h"
+#include "guest/mapped_file.h"
+#include "guest/space.h"
+#include "slicer/client.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
+#include <sys/mman.h>
 
 IMG image_loading;
 unsigned image_unloads;
@@ -26,16 +28,29 @@ static bool holds_code(IMG img, uint64_t start, uint64_t end)
     return false;
 }
 
-/* Places the image from the mapping of one of its executable segments. */
-static bool read_layout(IMG img, Elf *elf, uint64_t start, uint64_t offset)
+/* Where the start of the file is mapped, among the mappings of it that lead up to `region`; or 0.
+ * The headers are read from there, since by the time a slice gets here the file may be gone. */
+static uint64_t find_headers(const struct region *region)
 {
-    GElf_Ehdr header;
-    GElf_Phdr segment;
-    size_t count;
+    const struct mapped_file *file = region->file;
+    for (; region && region->file == file; region = space_find(region->start - 1))
+        if (!region->offset && (region->prot & PROT_READ))
+            return region->start;
+    return 0;
+}
+
+/* Places the image from the mapping of one of its executable segments. */
+static bool read_layout(IMG img, uint64_t headers, uint64_t start, uint64_t offset)
+{
+    Elf64_Ehdr header;
+    Elf64_Phdr segment;
     bool placed = false;
-    if (!gelf_getehdr(elf, &header) || elf_getphdrnum(elf, &count) != 0)
+    if (!access_read(&header, headers, sizeof(header)) ||
+        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
         return false;
-    for (size_t i = 0; i < count && gelf_getphdr(elf, i, &segment); i++) {
+    for (size_t i = 0; i < header.e_phnum; i++) {
+        if (!access_read(&segment, headers + header.e_phoff + i * sizeof(segment), sizeof(segment)))
+            return false;
         img->has_interpreter |= segment.p_type == PT_INTERP;
         if (segment.p_type != PT_LOAD)
             continue;
@@ -60,22 +75,18 @@ static bool read_layout(IMG img, Elf *elf, uint64_t start, uint64_t offset)
 }
 
 /* NULL if the mapping is not the code of an ELF file. */
-static IMG read_image(const char *path, uint64_t start, uint64_t offset)
+static IMG read_image(uint64_t start, uint64_t offset)
 {
-    int fd = hidden_fd_move(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-    if (fd < 0)
-        return NULL;
+    const struct region *region = space_find(start);
+    CHECK(region && region->file);
     IMG img = allocated(calloc(1, sizeof(*img)));
-    elf_version(EV_CURRENT);
-    Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
-    if (fstat(fd, &img->identity) != 0 || !read_layout(img, elf, start, offset)) {
-        free(img->regions.items);
-        free(img);
-        img = NULL;
-    }
-    elf_end(elf);
-    close(fd);
-    return img;
+    img->device = region->file->device;
+    img->inode = region->file->inode;
+    if (read_layout(img, find_headers(region), start, offset))
+        return img;
+    free(img->regions.items);
+    free(img);
+    return NULL;
 }
 
 void image_mapped(const char *path, uint64_t start, uint64_t offset)
@@ -83,7 +94,7 @@ void image_mapped(const char *path, uint64_t start, uint64_t offset)
     IMG img = IMG_FindByAddress(start);
     if (img && strcmp(img->path, path) == 0)
         return;
-    img = read_image(path, start, offset);
+    img = read_image(start, offset);
     if (!img)
         return;
     img->path = allocated(strdup(path));
@@ -91,7 +102,7 @@ void image_mapped(const char *path, uint64_t start, uint64_t offset)
     APPEND(images) = img;
     APPEND(loaded) = img;
     img->id = images.count;
-    if (read_ahead)
+    if (read_ahead && !slicer_in_fork())
         routine_read_all(img);
 
     image_loading = img;

@@ -38,7 +38,8 @@ struct frame {
 
 struct pin_img {
     char *path;
-    struct stat identity; /* of the file when it was mapped */
+    dev_t device; /* of the file that was mapped */
+    ino_t inode;
     uint32_t id;
     bool loaded, has_interpreter;
     uint64_t bias, low, end, entry;

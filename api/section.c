@@ -1,22 +1,22 @@
 /* Opening an image's file, and its sections. */
 #include "api/routine.h"
 #include "base/hidden_fd.h"
+#include "slicer/client.h"
 
 #include <fcntl.h>
 #include <unistd.h>
 
-static bool is_same_file(int fd, const struct stat *then)
+static bool is_same_file(int fd, IMG img)
 {
     struct stat now;
-    return fstat(fd, &now) == 0 && now.st_dev == then->st_dev && now.st_ino == then->st_ino &&
-           now.st_size == then->st_size;
+    return fstat(fd, &now) == 0 && now.st_dev == img->device && now.st_ino == img->inode;
 }
 
 static void open_module(IMG img)
 {
     static const Dwfl_Callbacks search = {.find_debuginfo = dwfl_standard_find_debuginfo};
     int fd = hidden_fd_move(open(img->path, O_RDONLY | O_CLOEXEC));
-    if (fd >= 0 && is_same_file(fd, &img->identity)) {
+    if (fd >= 0 && is_same_file(fd, img)) {
         Dwfl *session = allocated(dwfl_begin(&search));
         img->module = dwfl_report_elf(session, img->path, img->path, fd, img->bias, true);
         dwfl_report_end(session, NULL, NULL);
@@ -27,6 +27,8 @@ static void open_module(IMG img)
     /* The file is mapped by now, and the session is never ended. */
     if (img->elf)
         elf_cntl(img->elf, ELF_C_FDREAD);
+    else if (slicer_in_fork() && img == image_loading)
+        SP_Fail("%s went before a slice could read its symbols; add -sp 0", img->path);
     else
         SP_Warn("%s has changed or gone since it was loaded, so it has no symbols", img->path);
     if (fd >= 0)

@@ -144,6 +144,14 @@ long handle_stat(struct syscall *call)
     return syscall_pass(call);
 }
 
+/* A slice that lags behind may still have to read the file's symbols, which it does by name. */
+long handle_unlink(struct syscall *call)
+{
+    bool at = call->number == SYS_unlinkat;
+    call->unrecordable = mapped_file_write_path(at ? (int)call->arg[0] : AT_FDCWD, call->arg[at]);
+    return syscall_pass(call);
+}
+
 long handle_truncate(struct syscall *call)
 {
     call->unrecordable = mapped_file_write_path(AT_FDCWD, call->arg[0]);

@@ -20,6 +20,7 @@ bool outputs_of_ioctl(struct outputs *outputs);
 long handle_open(struct syscall *call);
 long handle_readlink(struct syscall *call);
 long handle_stat(struct syscall *call);
+long handle_unlink(struct syscall *call);
 long handle_truncate(struct syscall *call);
 
 /* Replaces a path that names this process's executable in /proc with the program's. */

@@ -2,6 +2,7 @@
 
 import collections
 import itertools
+import shutil
 import signal
 
 import harness
@@ -107,6 +108,31 @@ class Merges(support.TestCase):
         self.assertEqual(partial.read_text().split()[:4], ["begin", "1", "2", "3"])
 
 
+class Events(support.TestCase):
+    """Each is counted once, though some callbacks run in the master too."""
+
+    def check(self, make_program, expected, status=0):
+        for mode in (*MODES, "sliced", "norecs"):
+            with self.subTest(mode):
+                result = harness.superpin(support.tool("tally.c"), make_program(), mode=mode)
+                self.assertEqual(support.tagged(result.check(status).stdout, "total"),
+                                 expected.split())
+
+    def test_threads(self):
+        self.check(lambda: [support.program("events.c"), "threads"],
+                   "buffered-1=100 buffered-1002=100 buffered-2003=100 thread-0=1 thread-1=1 "
+                   "thread-2=1 yield-0=100 yield-1=100 yield-2=100")
+
+    def test_signals(self):
+        self.check(lambda: [support.program("events.c"), "signals"],
+                   "buffered-10=1 signal-10=1 signal-15=1 thread-0=1", -signal.SIGTERM)
+
+    def test_library_that_is_loaded_and_deleted(self):
+        plugin = support.program("plugin.cpp", "-shared", "-fPIC", "-Wl,--as-needed")
+        self.check(lambda: [support.program("host.c"), shutil.copy(plugin, self.tmp), "delete"],
+                   "load-4=1 load-5=1 result-10=2 thread-0=1")
+
+
 class Clock(support.TestCase):
     def run_tool(self, *options, mode="tiny", **how):
         self.result = harness.superpin(support.tool("clock.c"), [counting()], mode=mode,
@@ -144,6 +170,7 @@ class Clock(support.TestCase):
         self.assertIn(2, self.numbers("end", 1))
         self.assertEqual(self.numbers("marks"), [sum(self.numbers("end", 1))])
         self.assertLess(self.numbers("marks")[0], MARKS)
+        self.assertGreater(self.result.stats["skipped"], 0)
         self.assertIn("is a sample", " ".join(self.result.messages))
 
     def test_warm_up(self):
@@ -153,6 +180,7 @@ class Clock(support.TestCase):
         self.assertGreater(sum(warmed), 0)
         for marks_in_warm_up, marks_in_previous in zip(warmed[1:], own):
             self.assertIn(marks_in_warm_up, (marks_in_previous, 0))
+        self.assertTrue(self.result.stats["approximate"])
         self.assertIn("approximate", " ".join(self.result.messages))
 
     def test_block_cut(self):

@@ -1,8 +1,9 @@
 /* Calls the vDSO and an IFUNC, and twice loads the library argv[1], which calls back into `probe`.
- */
+ * With a second argument it then deletes the library. */
 #include <dlfcn.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 const char *volatile text = "measure me";
 
@@ -23,9 +24,11 @@ __attribute__((noinline)) static int visit(const char *path)
 
 int main(int argc, char **argv)
 {
-    (void)argc;
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     size_t length = strlen(text);
-    return visit(argv[1]) + visit(argv[1]) + length == 30 ? 0 : 1;
+    size_t sum = visit(argv[1]) + visit(argv[1]) + length;
+    if (argc > 2)
+        unlink(argv[1]);
+    return sum != 30;
 }
