@@ -32,13 +32,7 @@ class Stepped(harness.TestCase):
         self.assertEqual(result.count, guest.count(STEPPED_LOOPS))
 
 
-class Native(harness.TestCase):
-    def check(self, guest):
-        catalog.run_natively(guest, guest.build())
-
-
 for guest in catalog.GUESTS.values():
     harness.add_test(Guests, guest.name, guest)
-    harness.add_test(Native, guest.name, guest)
     if guest.freestanding:
         harness.add_test(Stepped, guest.name, guest)

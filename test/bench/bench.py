@@ -65,8 +65,8 @@ def time_once(results: Results, workload: str, name: str, prefix: list[str]) -> 
     if run.count:
         results.counts.setdefault(name, {})[workload] = run.count
     if run.stats:
-        spent = sum(entry["translate_s"] for entry in run.stats["slice_list"])
-        results.translate_s.setdefault(name, {})[workload] = run.stats.get("translate_s", spent)
+        spent = sum(run.stats[f"{where}translate_s"] for where in ("", "serial_", "shared_"))
+        results.translate_s.setdefault(name, {})[workload] = spent
 
 
 def run_all(results: Results, arguments: argparse.Namespace) -> None:

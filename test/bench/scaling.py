@@ -11,6 +11,7 @@ from workloads import superpin
 
 CORES = [1, 2, 4, 8, 16, 32, 64]
 TIMESLICE_MS = "50"
+SLICE_COSTS = ["count_s", "copy_s", "run_s", "proof_s", "merge_s"]
 
 
 def sliced(tool: str, most_slices: int) -> list[str]:
@@ -18,7 +19,8 @@ def sliced(tool: str, most_slices: int) -> list[str]:
 
 
 def project(stats: dict[str, Any]) -> dict[int, float]:
-    costs = [(one["master_s"], one["run_s"] + one["proof_s"]) for one in stats["slice_list"]]
+    costs = [(one["master_s"] + one["fork_s"], sum(one[part] for part in SLICE_COSTS))
+             for one in stats["slice_list"]]
     return {cores: schedule.simulate(costs, cores) for cores in CORES}
 
 
