@@ -18,9 +18,6 @@ enum { PROT_ALL = PROT_READ | PROT_WRITE | PROT_EXEC, ADVICE_COLLAPSE = 25 };
 static const uint64_t HUGE_PAGE = 2 * MIB;
 static const uint64_t LOWEST_HINT = 64 * KIB;
 
-/* A read-only mapping of a file that has been still this long is taken to have no writer. */
-static const int64_t SETTLED_SECONDS = 60;
-
 static bool is_valid_range(uint64_t start, uint64_t size)
 {
     return start % PAGE == 0 && start <= SPACE_USER_END && size <= SPACE_USER_END - start;
@@ -120,10 +117,9 @@ static long map_file(struct change change)
         return result;
 
     const struct mapped_file *file = space_find(change.start)->file;
-    bool recent = sys_clock(CLOCK_REALTIME) / SEC - status.st_mtime < SETTLED_SECONDS;
     if (!S_ISREG(status.st_mode))
         observer.barrier(BARRIER_SERIAL, "the program maps a device");
-    else if (file->written_through || (shared && recent))
+    else if (file->written_through || (shared && file->recent))
         check_sharing(file);
     return 0;
 }

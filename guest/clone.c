@@ -6,6 +6,7 @@
 #include "base/util.h"
 #include "guest/access.h"
 #include "guest/dirty.h"
+#include "guest/mapped_file.h"
 #include "guest/memory.h"
 #include "guest/observer.h"
 #include "guest/process.h"
@@ -142,11 +143,17 @@ static void become_child(const struct clone_args *args, struct loan *loan)
     observer.forked_child(loan != NULL);
 }
 
-static bool child_shares_memory(void)
+/* A child that is about to exec leaves anonymous memory behind, but can still reach files. */
+static bool child_shares_memory(bool will_exec)
 {
-    EACH_REGION(region)
-        if (memory_is_written_through(region) && !(region->flags & REGION_DONT_FORK))
+    EACH_REGION(region) {
+        if (!(region->flags & REGION_SHARED))
+            continue;
+        const struct mapped_file *file = region->file;
+        if (file->inode ? file->written_through || file->recent
+                        : !will_exec && !(region->flags & REGION_DONT_FORK))
             return true;
+    }
     return false;
 }
 
@@ -156,7 +163,7 @@ static long create_process(const struct clone_args *args, long number)
     if (borrows && !(args->flags & CLONE_VFORK))
         fail("the program starts a process that shares its memory without being a thread "
              "(CLONE_VM), which is not supported");
-    if (!borrows && child_shares_memory())
+    if (child_shares_memory(borrows))
         observer.barrier(BARRIER_SERIAL, "the program shares writable memory with its child");
     else
         observer.barrier(BARRIER_CUT, "fork");

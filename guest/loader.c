@@ -4,7 +4,9 @@
 #include "base/sys.h"
 #include "base/util.h"
 #include "guest/elf_image.h"
+#include "guest/machine.h"
 #include "guest/memory.h"
+#include "guest/random_sites.h"
 #include "guest/repeatable.h"
 #include "guest/vdso.h"
 
@@ -189,7 +191,7 @@ static uint64_t build_stack(const struct program *program, const struct elf_imag
     return sp;
 }
 
-void loader_load(const struct program *program, struct thread *thread)
+void loader_load(const struct program *program, struct thread *thread, bool for_slices)
 {
     static struct elf_image image, interpreter;
     uint64_t seed = 0;
@@ -197,7 +199,10 @@ void loader_load(const struct program *program, struct thread *thread)
         CHECK(getrandom(&seed, sizeof seed, 0) == sizeof seed);
     space_init(seed);
 
+    /* Libraries ask cpuid before they use rdrand; a program built for its machine may not. */
+    random_sites_wanted = for_slices;
     executable = load_image(&image, program->fd, &images[0]);
+    random_sites_wanted = for_slices && !machine_traps_cpuid();
     if (image.header.e_type == ET_EXEC)
         space_layout.heap_start = image.high;
     uint64_t entry = image.bias + image.header.e_entry;

@@ -5,8 +5,9 @@
 #include "guest/program.h"
 #include "guest/thread.h"
 
-/* Maps the program, and sets `thread` up to run its first instruction. */
-void loader_load(const struct program *program, struct thread *thread);
+/* Maps the program, and sets `thread` up to run its first instruction. `for_slices` if it may
+ * come to run on the bare CPU. */
+void loader_load(const struct program *program, struct thread *thread, bool for_slices);
 
 /* Raises the notices for the images that it mapped. */
 void loader_announce(void);

@@ -4,6 +4,7 @@
 #include "base/sys.h"
 #include "base/util.h"
 #include "guest/access.h"
+#include "guest/random_sites.h"
 #include "guest/repeatable.h"
 
 #include <asm/prctl.h>
@@ -13,6 +14,8 @@
 #include <x86intrin.h>
 
 enum operation { NONE, CPUID, RDTSC, RDTSCP, RANDOM, RDPID };
+
+enum { OPCODE_RANDOM = 0xc7 };
 
 struct instruction {
     enum operation operation;
@@ -35,7 +38,7 @@ static unsigned answer_count;
 static struct instruction decode(uint64_t pc)
 {
     uint8_t bytes[18] = {0};
-    access_copy(bytes, as_pointer(pc), 15);
+    random_sites_show(bytes, pc, access_copy(bytes, as_pointer(pc), 15));
     struct instruction instruction = {.width = 4};
     unsigned at = 0, rex = 0;
     bool repeat = false;
@@ -58,7 +61,7 @@ static struct instruction decode(uint64_t pc)
         instruction.operation = RDTSC;
     else if (opcode == 0x01 && modrm == 0xf9)
         instruction.operation = RDTSCP;
-    else if (opcode == 0xc7 && modrm >= 0xf0)
+    else if (opcode == OPCODE_RANDOM && modrm >= 0xf0)
         instruction.operation = repeat ? RDPID : RANDOM;
     return instruction;
 }
@@ -82,10 +85,13 @@ void machine_set_traps(bool on)
         sys(SYS_arch_prctl, ARCH_SET_CPUID, !on);
 }
 
-bool machine_is_trapped(uint64_t pc)
+bool machine_is_trapped(uint64_t pc, int signal_number)
 {
-    enum operation operation = decode(pc).operation;
-    return operation == CPUID || operation == RDTSC || operation == RDTSCP;
+    struct instruction instruction = decode(pc);
+    if (instruction.operation == RANDOM || instruction.operation == RDPID)
+        return signal_number == SIGILL &&
+               *(const uint8_t *)as_pointer(pc + instruction.length - 2) != OPCODE_RANDOM;
+    return signal_number == SIGSEGV && instruction.operation != NONE;
 }
 
 bool machine_is_cpuid(uint64_t pc)

@@ -14,8 +14,8 @@ void machine_set_traps(bool on);
 bool machine_traps_cpuid(void);
 void machine_pretend_no_cpuid_faulting(void);
 
-/* Whether a protection fault at `pc` is one of those traps. */
-bool machine_is_trapped(uint64_t pc);
+/* Whether a fault at `pc` is one of those traps, or one from guest/random_sites.h. */
+bool machine_is_trapped(uint64_t pc, int signal_number);
 
 bool machine_is_cpuid(uint64_t pc);
 

@@ -12,7 +12,7 @@
 #include <string.h>
 #include <sys/sysmacros.h>
 
-enum { CACHED_FDS = 1024, SWEEP_SLACK = 256 };
+enum { CACHED_FDS = 1024, SWEEP_SLACK = 256, SETTLED_SECONDS = 60 };
 
 static struct mapped_file *files;
 static size_t file_count, sweep_at = SWEEP_SLACK;
@@ -46,6 +46,7 @@ struct mapped_file *mapped_file_add(const struct stat *status, const char *path)
         file_count++;
         mapped_file_forget_fds();
     }
+    file->recent = status && sys_clock(CLOCK_REALTIME) / SEC - status->st_mtime < SETTLED_SECONDS;
     /* The file may have been renamed, or its inode used again. */
     if (!file->path || strcmp(file->path, path) != 0) {
         free(file->path);

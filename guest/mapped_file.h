@@ -12,6 +12,7 @@ struct mapped_file {
     ino_t inode; /* 0 for anonymous shared memory */
     char *path;
     bool written_through; /* some shared mapping of it is or was writable */
+    bool recent;          /* it had just been written when it was mapped, so it may be again */
     bool in_use;          /* scratch, for sweeping */
     struct mapped_file *next;
 };

@@ -6,6 +6,7 @@
 #include "base/util.h"
 #include "guest/gate.h"
 #include "guest/machine.h"
+#include "guest/observer.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -47,7 +48,7 @@ static bool emulate_for_runner(const siginfo_t *info, ucontext_t *context)
     greg_t *saved = context->uc_mcontext.gregs;
     struct regs regs;
     read_registers(&regs, context);
-    if (info->si_signo != SIGSEGV || info->si_code != SI_KERNEL || !machine_is_trapped(regs.rip))
+    if (!machine_is_trapped(regs.rip, info->si_signo))
         return false;
     machine_execute_real(&regs);
     for (int i = RAX; i <= RBX; i++)
@@ -81,6 +82,10 @@ static void handle_sent(struct thread *thread, const siginfo_t *info, ucontext_t
     bool kick = thread_is_kick(info);
     if (kick) {
         thread->attention.kick = true;
+    } else if (info->si_signo == SIGCHLD && observer.is_ours(info->si_pid)) {
+        /* The whole job was stopped or continued, the runner's own child with it. */
+        thread->signals.absorbed = true;
+        return;
     } else if (signal_enqueue(thread, info)) {
         uint64_t held = ~SIGNALS_OURS;
         memcpy(&context->uc_sigmask, &held, sizeof held);

@@ -64,7 +64,7 @@ void counter_emit(struct code *code, struct addition addition, struct dead dead)
         mem = mem_base(frame_take_any(&frame), 0);
         emit_mov_imm(code, mem.base, word);
     }
-    if (dead.flags_even_at_faults) {
+    if (dead.flags) {
         emit_add_imm(code, mem, addition.amount, addition.bytes);
     } else {
         int reg = frame_take_any(&frame);
@@ -97,7 +97,7 @@ static unsigned cheapest_place(const struct translation *translation)
 {
     unsigned count = translation->draft.count;
     for (unsigned i = 0; i < count; i++)
-        if (translation->dead[i].flags_even_at_faults)
+        if (translation->dead[i].flags)
             return i;
     for (unsigned i = 0; i < count; i++)
         if (translation->dead[i].gprs)

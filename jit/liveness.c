@@ -33,7 +33,7 @@ static void add_call(struct live *live, const struct call *call, const struct in
 
 static struct dead dead_of(struct live live)
 {
-    return (struct dead){(uint16_t) ~(live.gprs | 1U << RSP), !live.flags, !live.flags_at_faults};
+    return (struct dead){(uint16_t) ~(live.gprs | 1U << RSP), !live.flags_at_faults, !live.flags};
 }
 
 void liveness_compute(struct translation *translation)

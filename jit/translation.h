@@ -6,12 +6,12 @@
 #include "jit/instrument.h"
 
 /* What our own code may overwrite at some point in a block. Nothing is dead at a block's end, so
- * the state between blocks is always the program's. A fault handler sees every register, so none is
- * dead across an instruction that may fault; arithmetic flags are, where `flags` alone says so. */
+ * the state between blocks is always the program's. Nor is anything dead across an instruction that
+ * may fault, since a handler sees all of it. */
 struct dead {
     uint16_t gprs;
     bool flags;
-    bool flags_even_at_faults;
+    bool flags_unless_fault;
 };
 
 /* `*cell += amount`, as a routine with constant arguments may come down to. */

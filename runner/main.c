@@ -13,6 +13,7 @@
 #include "runner/locate.h"
 #include "runner/options.h"
 #include "runner/stats.h"
+#include "slicer/client.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -45,7 +46,7 @@ static void start(void)
     if (program_directory >= 0 && (fchdir(program_directory) != 0 || close(program_directory) != 0))
         fail("cannot return to the program's directory: %m");
     jit_init();
-    loader_load(&program, thread_current);
+    loader_load(&program, thread_current, slicer_may_fork());
     program_free(&program);
     limits_restore();
     slicer_run(started_at);

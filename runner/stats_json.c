@@ -63,7 +63,8 @@ void stats_write_summary(FILE *file, const struct run_stats *stats, int64_t now)
         put(file, "\"serial_reason\": \"%s\"%s", stats->serial_reason, NEXT);
     put(file, "\"pid\": %d%s\"failed\": %s%s", getpid(), NEXT, truth(stats->failed), NEXT);
     put(file, "\"approximate\": %s%s", truth(stats->approximate), NEXT);
-    put(file, "\"slices\": %lu%s\"verified\": %lu%s", stats->slices, NEXT, stats->verified, NEXT);
+    put(file, "\"slices\": %lu%s\"verified\": %lu%s", stats->slices + stats->unmerged, NEXT,
+        stats->verified, NEXT);
     put(file, "\"reruns\": %u%s", stats->sum.reruns, NEXT);
     put(file, "\"outside_regions\": %lu%s", stats->outside_regions, NEXT);
     put(file, "\"skipped\": %lu%s", stats->cut_short, NEXT);

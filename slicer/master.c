@@ -54,6 +54,11 @@ void master_forget(void)
     processor_unpin();
 }
 
+uint32_t master_next_index(void)
+{
+    return next_index;
+}
+
 static void describe_ending(struct slice *slice, const char *reason, bool at_signature)
 {
     struct ending *ending = &slice->head.ending;
@@ -96,7 +101,7 @@ static void start_clocks(struct slice *slice)
     calls = 0;
     thread_current->vectors_changed = true;
     turn_quantum = policy_patience();
-    supervisor_set_deadline(slice->head.stats.opened_at + policy_timeslice());
+    supervisor_allow(slice->head.stats.opened_at, opened_cpu, policy_timeslice());
 }
 
 static void account(struct slice *slice, int64_t stalled_until, int64_t forked_at)
@@ -121,54 +126,64 @@ static void warm_up_with(struct slice *closing, struct slice *opening, bool on)
     opening->head.warmed = on;
 }
 
-static bool drain(struct slice *closing)
+static bool drain(struct slice *closing, bool learn)
 {
+    int64_t now = sys_now();
     if (closing)
-        account(closing, closing->head.stats.closed_at, closing->head.stats.closed_at);
-    supervisor_drain(closing);
+        account(closing, now, now);
+    supervisor_drain(closing, learn);
     return !board->failed;
 }
 
-/* Ends the open slice, if there is one, and with `reopen` starts the next from the same snapshot.
- */
-static bool boundary(const char *reason, bool at_signature, bool reopen)
+/* Takes the open slice out of the master's hands. */
+static struct slice *close_current(const char *reason, bool at_signature)
 {
-    struct slice *closing = current, *opening = NULL;
-    bool signal_was_due = thread_current->attention.signal;
-    int64_t began = sys_now();
+    struct slice *closing = current;
     current = NULL;
     call_in_log = false;
     supervisor_set_deadline(NO_DEADLINE);
     if (closing)
         describe_ending(closing, reason, at_signature);
-    if (closing && !supervisor_await(has_room, closing))
-        return false;
-    if (reopen && !(opening = supervisor_take_slot(next_index)))
-        return false;
+    return closing;
+}
 
-    int64_t stalled_until = sys_now();
+/* Forks the snapshot that ends `closing`, if any, and with `reopen` starts the next slice. */
+static bool fork_snapshot(struct slice *closing, bool reopen)
+{
+    struct slice *opening = reopen ? supervisor_take_slot(next_index) : NULL;
+    if (reopen && !opening)
+        return false;
+    int64_t began = sys_now();
     warm_up_with(closing, opening, true);
     if (!supervisor_fork(closing, opening)) {
-        /* The slices that are alive may be what the fork lacked. */
         warm_up_with(closing, opening, false);
         if (opening)
             opening->head.in_use = false;
-        if (!drain(closing))
-            return false;
-        if (reopen && !(opening = supervisor_take_slot(next_index)))
-            return false;
-        if (reopen && !supervisor_fork(NULL, opening)) {
-            opening->head.in_use = false;
-            return false;
-        }
-    } else if (closing) {
-        account(closing, stalled_until, sys_now());
+        return false;
     }
-
-    if (!signal_was_due)
-        signal_coalesce_ticks(thread_current, sys_now() - began);
+    if (closing)
+        account(closing, began, sys_now());
     current = opening;
     next_index += reopen;
+    return true;
+}
+
+static bool boundary(const char *reason, bool at_signature, bool reopen)
+{
+    bool signal_was_due = thread_current->attention.signal;
+    int64_t began = sys_now();
+    struct slice *closing = close_current(reason, at_signature);
+    if (closing && !supervisor_await(has_room, closing))
+        return false;
+
+    /* A fork that fails may succeed once the live slices are gone. */
+    bool cold = closing && policy_should_learn_first(supervisor_most_lessons());
+    if (cold || !fork_snapshot(closing, reopen)) {
+        if (!drain(closing, true) || (reopen && !fork_snapshot(NULL, true)))
+            return false;
+    }
+    if (!signal_was_due)
+        signal_coalesce_ticks(thread_current, sys_now() - began);
     if (current)
         start_clocks(current);
     return true;
@@ -181,13 +196,8 @@ bool master_cut(const char *reason)
 
 bool master_drain(const char *reason)
 {
-    struct slice *closing = current;
-    current = NULL;
-    call_in_log = false;
-    supervisor_set_deadline(NO_DEADLINE);
-    if (closing)
-        describe_ending(closing, reason, false);
-    return (!closing || supervisor_await(has_room, closing)) && drain(closing);
+    struct slice *closing = close_current(reason, false);
+    return (!closing || supervisor_await(has_room, closing)) && drain(closing, false);
 }
 
 static void log_state(struct thread *thread)

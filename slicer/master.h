@@ -11,6 +11,7 @@
 /* Starts or forgets a stretch of slices. The next slice's index is `tally_next_index`. */
 void master_begin(void);
 void master_forget(void);
+uint32_t master_next_index(void);
 
 /* These return false if slicing cannot go on, because the run has failed or fork does. All slices
  * have then merged, or never will. */

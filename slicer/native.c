@@ -165,8 +165,8 @@ static bool trap(struct thread *thread, const siginfo_t *info, ucontext_t *conte
         if (!stepping)
             fail("the program single-steps itself with the trap flag, which is not supported");
         after_step(thread, context);
-    } else if (info->si_signo == SIGSEGV && info->si_code == SI_KERNEL &&
-               machine_is_trapped(regs[REG_RIP])) {
+    } else if ((info->si_signo == SIGILL || info->si_code == SI_KERNEL) &&
+               machine_is_trapped(regs[REG_RIP], info->si_signo)) {
         stop_here(thread, context, STOP_MACHINE);
     } else {
         signal_note_fault(thread, info, context);

@@ -2,6 +2,7 @@
 
 #include "base/sys.h"
 #include "base/util.h"
+#include "slicer/client.h"
 #include "slicer/resources.h"
 #include "slicer/tally.h"
 
@@ -19,7 +20,7 @@ static const int64_t FAULT_COST = 2 * USEC;
 
 /* Slicing must beat a serial run by this much, over this many slices, to go on. */
 static const double WINNING_RATIO = 0.95;
-enum { SLICES_TO_JUDGE = 3, PAGES_TO_MEASURE = 256 };
+enum { SLICES_TO_JUDGE = 3, PAGES_TO_MEASURE = 256, FEW_CPUS = 3, MANY_LESSONS = 2000 };
 
 /* The weight that the past keeps at each new slice. */
 static const double MEMORY = 0.7;
@@ -30,6 +31,7 @@ static struct {
     int64_t memory_read_at;
     uint64_t chaos;
     unsigned trials;
+    bool cold; /* the last slice spent much of its time translating */
 
     int64_t native;       /* the master's time so far */
     double boundary_cost; /* to the master: the fork, and the faults that follow */
@@ -95,6 +97,8 @@ void policy_learn(const struct slice_stats *stats)
     state.serial = MEMORY * state.serial + (double)serial;
     state.spent = MEMORY * state.spent + (double)spent;
     state.judged++;
+    state.cold = stats->blocks > MANY_LESSONS && 3 * stats->translate > stats->run &&
+                 !slicer_options.no_sharing;
     if (stats->pages >= PAGES_TO_MEASURE && stats->copy)
         state.page_cost = blend(state.page_cost, (double)stats->copy / (double)stats->pages);
 }
@@ -114,6 +118,14 @@ int64_t policy_timeslice(void)
     double expected = 2 * (double)state.native + (double)(tally.serial + FIRST_TRIAL) / slowdown;
     double best = sqrt(4 * expected * state.boundary_cost / slowdown);
     return MIN(MAX((int64_t)best, SHORTEST_SLICE), LONGEST_SLICE);
+}
+
+/* With few CPUs, slices that all translate the same new code only get in each other's way. The
+ * worker and the supervisor keep two busy meanwhile. */
+bool policy_should_learn_first(unsigned lessons)
+{
+    return state.cpus <= FEW_CPUS && !slicer_client.warm_up &&
+           (lessons > MANY_LESSONS || state.cold);
 }
 
 int64_t policy_patience(void)

@@ -16,6 +16,10 @@ void policy_learn(const struct slice_stats *stats);
 
 int64_t policy_timeslice(void);
 
+/* Whether the next snapshot should wait until all that the slices are translating can be inherited,
+ * given the most that one of them has reported. */
+bool policy_should_learn_first(unsigned lessons);
+
 /* How long a signal, or a thread that wants its turn, may wait for a slice to end. */
 int64_t policy_patience(void);
 

@@ -179,7 +179,8 @@ static _Noreturn void diverge(const struct event *recorded, const struct event *
 {
     char expected[DESCRIPTION_MAX], found[DESCRIPTION_MAX];
     describe(reached, found);
-    if (reached->stop == STOP_MACHINE && !machine_is_trapped(reached->pc))
+    if (reached->stop == STOP_MACHINE && !machine_is_trapped(reached->pc, SIGSEGV) &&
+        !machine_is_trapped(reached->pc, SIGILL))
         fail("reached %s, whose result the master could not record. -sp 0 runs it serially", found);
     if (!recorded)
         fail("it missed its end%s, and reached %s. %s", signature_last_difference(), found,
@@ -201,7 +202,7 @@ static bool matches(const struct event *recorded, const struct event *reached)
 
 static void run_to_signature(struct replay *replay)
 {
-    if (slicer_options.injection != INJECT_HANG || replay->slice->head.index != 1)
+    if (slicer_options.injection != INJECT_HANG || replay->slice->head.index == 0)
         signature_arm(replay->slice);
     for (;;) {
         enum stop stop = run(replay);

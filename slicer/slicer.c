@@ -95,7 +95,9 @@ static void give_up(const char *message)
 {
     report("%s", message);
     slicer_options.failed = true;
+    bool was_sliced = mode == SLICED;
     enter_detached();
+    tally.unmerged = was_sliced ? master_next_index() - tally_next_index : 0;
 }
 
 /* No slice is alive, or none matters any more. */

@@ -47,6 +47,7 @@ struct slice_stats {
 struct run_stats {
     int64_t started_at, program_ended_at;
     uint64_t slices, verified;
+    uint64_t unmerged;         /* forked, but lost to a failure; not among `slices` */
     const char *serial_reason; /* why no slices, or no more, were forked */
     bool went_serial;          /* because it had to */
     bool failed, approximate;

@@ -24,9 +24,9 @@
 static const int64_t LOOK_PERIOD = 50 * MSEC;
 static const int64_t FIRST_RETRY = 200 * USEC;
 
-enum { LESSONS_AT_ONCE = 16, SPARE_SLOTS = 6 };
+enum { LESSONS_AT_ONCE = 16, SPARE_SLOTS = 6, POSTPONEMENTS_MAX = 3 };
 
-enum request_kind { NOTHING, FORK, DRAIN, HOLD_FILE, QUIT };
+enum request_kind { NOTHING, FORK, DRAIN, DRAIN_AND_LEARN, HOLD_FILE, QUIT };
 
 static struct {
     atomic_int kind;
@@ -38,6 +38,9 @@ static struct {
 atomic_bool supervisor_alarm;
 
 static _Atomic int64_t deadline = NO_DEADLINE;
+static _Atomic int64_t cpu_deadline;
+static atomic_uint postponements;
+static clockid_t master_clock;
 static struct thread *spare;
 static pid_t master;
 static bool holding_lock;
@@ -213,7 +216,8 @@ static _Noreturn void quit(void)
 static bool is_drained(void)
 {
     EACH_SLOT(slice)
-        if (slice->head.in_use && !slice->head.tallied)
+        if ((slice->head.in_use && !slice->head.tallied) ||
+            (request.kind == DRAIN_AND_LEARN && has_lessons(slice)))
             return false;
     return true;
 }
@@ -235,6 +239,7 @@ static void serve(void)
         answer(hold_file(request.closing, request.fd));
         break;
     case DRAIN:
+    case DRAIN_AND_LEARN:
         if (request.closing && !proving) {
             proving = request.closing;
             scan(proving);
@@ -264,6 +269,10 @@ static int64_t keep_time(void)
     int64_t due = deadline, late = sys_now() - due;
     if (due == NO_DEADLINE || late < 0)
         return due == NO_DEADLINE ? LOOK_PERIOD : MIN(-late, LOOK_PERIOD);
+    int64_t owed = cpu_deadline ? cpu_deadline - sys_clock(master_clock) : 0;
+    if (owed > FIRST_RETRY && postponements++ < POSTPONEMENTS_MAX &&
+        atomic_compare_exchange_strong(&deadline, &due, due + late + owed))
+        return MIN(owed, LOOK_PERIOD);
     supervisor_alarm = true;
     thread_kick(thread_current);
     return MIN(MAX(late, FIRST_RETRY), LOOK_PERIOD);
@@ -334,6 +343,7 @@ bool supervisor_start(void)
         spare = thread_create_spare();
     board_create(policy_most_at_work() + SPARE_SLOTS);
     master = (pid_t)sys(SYS_getpid);
+    clock_getcpuclockid(master, &master_clock);
     fail_redirect(fail_beside);
     long pid = thread_start_beside(spare, supervise);
     if (pid < 0)
@@ -366,14 +376,23 @@ void supervisor_stop(void)
 
 void supervisor_set_deadline(int64_t when)
 {
+    cpu_deadline = 0;
     int64_t before = atomic_exchange(&deadline, when);
     supervisor_alarm = false;
     if (board && when != before && when != NO_DEADLINE)
         bell_ring(&board->supervisor_bell);
 }
 
+void supervisor_allow(int64_t now, int64_t cpu_now, int64_t span)
+{
+    supervisor_set_deadline(now + span);
+    postponements = 0;
+    cpu_deadline = cpu_now + span;
+}
+
 void supervisor_hasten(int64_t when)
 {
+    cpu_deadline = 0;
     if (when < deadline) {
         deadline = when;
         bell_ring(&board->supervisor_bell);
@@ -451,9 +470,18 @@ bool supervisor_fork(struct slice *closing, struct slice *opening)
     return false;
 }
 
-void supervisor_drain(struct slice *closing)
+void supervisor_drain(struct slice *closing, bool learn)
 {
-    ask(DRAIN, closing, NULL);
+    ask(learn ? DRAIN_AND_LEARN : DRAIN, closing, NULL);
+}
+
+unsigned supervisor_most_lessons(void)
+{
+    unsigned most = 0;
+    EACH_SLOT(slice)
+        if (slice->head.in_use)
+            most = MAX(most, slice->head.lesson_count);
+    return most;
 }
 
 int supervisor_hold_file(struct slice *slice, int fd)

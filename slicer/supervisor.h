@@ -1,6 +1,6 @@
 /* The supervisor: a process that shares the master's memory but not its descriptors, limits or
  * children. It ends slices on time, forks their snapshots, and translates what workers report, for
- * later slices to inherit. Apart from `supervisor_set_deadline`, these are for the thread whose
+ * later slices to inherit. These are for the thread whose
  * turn it is. */
 #ifndef SLICER_SUPERVISOR_H
 #define SLICER_SUPERVISOR_H
@@ -23,6 +23,9 @@ extern atomic_bool supervisor_alarm;
 void supervisor_set_deadline(int64_t deadline);
 void supervisor_hasten(int64_t deadline);
 
+/* A deadline `span` from now, put off a few times if the master has not had a CPU for that long. */
+void supervisor_allow(int64_t now, int64_t cpu_now, int64_t span);
+
 /* Waits until `ready(argument)`, and returns true, or until the run has failed. */
 bool supervisor_await(bool (*ready)(const void *), const void *argument);
 
@@ -33,8 +36,12 @@ struct slice *supervisor_take_slot(uint32_t index);
  * may be NULL. False if the fork failed; `closing` is then still open. */
 bool supervisor_fork(struct slice *closing, struct slice *opening);
 
-/* Lets all slices finish. `closing`, if any, is proved against the master itself, which waits. */
-void supervisor_drain(struct slice *closing);
+/* Lets all slices finish. `closing`, if any, is proved against the master itself, which waits.
+ * What they translated is dropped, unless `learn`. */
+void supervisor_drain(struct slice *closing, bool learn);
+
+/* The most translation that any live slice has reported so far. */
+unsigned supervisor_most_lessons(void);
 
 /* Opens the file behind the master's `fd` for the slice's worker. Returns a descriptor of the
  * supervisor's, or a negative number. */

@@ -23,7 +23,7 @@ enum { CPUID_GUESSES = 2 };
 
 static struct job job;
 static bool in_own_slice;
-static int64_t mark;
+static int64_t mark, run_started_at;
 
 static int64_t lap(void)
 {
@@ -143,7 +143,9 @@ static _Noreturn void merge(void)
     in_own_slice = head->running = false;
     stats->proof = proof_cost(&stats->proofs);
     stats->run = lap() - stats->proof;
-    stats->translate = MIN(jit_work.time, stats->run);
+    /* Translation is timed by the wall clock, which is cheaper to read. */
+    double share = (double)jit_work.time / (double)(sys_now() - run_started_at);
+    stats->translate = MIN((int64_t)(share * (double)(stats->run + stats->proof)), stats->run);
     stats->blocks = jit_work.blocks;
     slicer_client.flush(head->index);
     stats->finished_at = sys_now();
@@ -188,6 +190,7 @@ void worker_run(struct thread *thread, const struct job *given)
     copy_ahead(job.warm_up ? job.warm_up : job.slice);
     if (job.pass == PASS_TOOL) {
         head->stats.copy = lap();
+        run_started_at = sys_now();
         run_with_tool(thread);
     }
     run_without_tool(thread);

@@ -1,5 +1,4 @@
-/* A program that uses rdrand only if cpuid offers it, as libraries do.
- * @needs cpuid_fault */
+/* A program that uses rdrand only if cpuid offers it, as libraries do. */
 #include "guest.h"
 
 #include <cpuid.h>
