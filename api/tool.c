@@ -30,7 +30,7 @@ static bool skip_fini;
 static int pid;
 
 int tool_run(void *handle, const char *path, int argc, char **argv, int first_option,
-             void (*start)(void))
+             const char *program, void (*start)(void))
 {
     const struct superpin_tool *tool = dlsym(handle, "superpin_tool");
     if (!tool)
@@ -46,7 +46,7 @@ int tool_run(void *handle, const char *path, int argc, char **argv, int first_op
         end++;
     options = argv + first_option;
     option_count = end - first_option;
-    program_name = end + 1 < argc ? allocated(strdup(argv[end + 1])) : NULL;
+    program_name = program ? allocated(strdup(program)) : NULL;
     core_tool_name = allocated(strdup(basename(path)));
     start_program = start;
     pid = getpid();

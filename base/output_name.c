@@ -41,13 +41,19 @@ char *output_name(const char *pattern, bool descendant)
     if (!descendant || output_name_is_stream(name))
         return name;
 
+    /* Readers such as ChampSim tell a compressed file by the end of its name. */
+    const char *suffix = strrchr(pattern, '.');
+    if (!suffix || (strcmp(suffix, ".gz") != 0 && strcmp(suffix, ".xz") != 0))
+        suffix = "";
+    name[strlen(name) - strlen(suffix)] = '\0';
+
     char *stem =
         strstr(pattern, "%p") ? format_text("%s", name) : format_text("%s.%d", name, getpid());
     free(name);
-    name = format_text("%s", stem);
+    name = format_text("%s%s", stem, suffix);
     for (int attempt = 2; access(name, F_OK) == 0; attempt++) {
         free(name);
-        name = format_text("%s.%d", stem, attempt);
+        name = format_text("%s.%d%s", stem, attempt, suffix);
     }
     free(stem);
     return name;

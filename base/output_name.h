@@ -8,7 +8,8 @@
 void output_name_init(const char *directory);
 
 /* An absolute name, to be freed. "%p" in `pattern` is the pid. A descendant adds ".PID" if there is
- * no "%p", and then ".2", ".3"... while the name is taken. Devices and pipes keep their names. */
+ * no "%p", and then ".2", ".3"... while the name is taken, ahead of a final .gz or .xz. Devices and
+ * pipes keep their names. */
 char *output_name(const char *pattern, bool descendant);
 
 /* Whether the name is one of those, which are written in place. */

@@ -83,6 +83,7 @@ int main(int argc, char **argv)
         locate_program(options.program, &program);
     stats_init(&options);
     void *tool = locate_tool(options.tool, &tool_path);
-    int status = tool_run(tool, tool_path, argc, argv, options.first_tool_option, start);
+    int status =
+        tool_run(tool, tool_path, argc, argv, options.first_tool_option, program.name, start);
     fail("the tool's main returned %d without calling PIN_StartProgram", status);
 }

@@ -35,7 +35,7 @@ PIN_API VOID PIN_AddDetachFunction(VOID (*callback)(VOID *v), VOID *v); /* Setup
 /* The program's pid, in a slice too. */
 PIN_API INT PIN_GetPid(void);
 
-/* The program as the command line names it, or NULL under -h. Known from the start of main. */
+/* The program as the command line or an exec names it, or NULL under -h. Known in main. */
 PIN_API const char *SP_ProgramName(void);
 
 /* FALSE in the process that the user started, until it execs; TRUE in all that follow from it. */
