@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import harness
-from workloads import FOLDER, WORKLOADS
+from workloads import FOLDER, MASTER_ALONE, WORKLOADS
 
 TIMEOUT = 1800
 SAMPLE_PERIOD = 0.02
@@ -62,7 +62,9 @@ def run(workload: str, prefix: list[str], watch_memory: bool = False) -> Run:
             seconds = time.perf_counter() - began
             watchdog.cancel()
             ended.set()
-    result.all_stats = harness.read_stats(out / "stats")
+    # The master alone has no slices to verify, and counts nothing.
+    if prefix != MASTER_ALONE:
+        result.all_stats = harness.read_stats(out / "stats")
     result.check()
     digest = hashlib.sha256(PEER_REPORT.sub(b"", (out / "stdout").read_bytes())).digest()
     assert native_digests.setdefault(workload, digest) == digest, f"wrong output\n{result}"

@@ -35,6 +35,9 @@ def superpin(tool: str, *options: str) -> list[str]:
             *TOOLS[tool], "--"]
 
 
+MASTER_ALONE = superpin("icount2", "-sp", "1", "-spdisable", "slices")
+
+
 def configurations() -> dict[str, list[str]]:
     """The words that go in front of a workload's, by name."""
     table: dict[str, list[str]] = {"native": [], "null.serial": superpin("null", "-sp", "0")}
@@ -42,7 +45,7 @@ def configurations() -> dict[str, list[str]]:
         table[f"{tool}.serial"] = superpin(tool, "-sp", "0")
         table[f"{tool}.default"] = superpin(tool)
     table[FIXED_SLICES] = superpin("icount2", "-spmsec", "50", "-spmp", "8")
-    table["master"] = superpin("icount2", "-sp", "1", "-spdisable", "slices")
+    table["master"] = MASTER_ALONE
     table["valgrind"] = ["valgrind", "-q", "--tool=none"]
     table["cachegrind"] = ["valgrind", "-q", "--tool=cachegrind", "--cache-sim=yes",
                            "--cachegrind-out-file=out/cachegrind"]
