@@ -45,7 +45,9 @@ def remove(program):
 
 class RandomCode(harness.TestCase):
     def run_under(self, tool, mode, *options):
-        result = harness.superpin(tool, [self.program], mode=mode, options=options)
+        # The probe's sum includes the first stack pointer, which is otherwise random.
+        result = harness.superpin(tool, [self.program], mode=mode,
+                                  options=["-repeatable", *options])
         states, result.output = result.output, b""
         if states != self.native:
             self.fail(f"{first_difference(self.native, states)}\n{result}")
