@@ -34,7 +34,7 @@ static void note_protection(struct region *region, int prot)
     if (!(prot & PROT_WRITE))
         return;
     region->flags |= REGION_WAS_WRITABLE;
-    if (region->flags & REGION_SHARED)
+    if (region->file && (region->flags & REGION_SHARED))
         region->file->written_through = true;
 }
 

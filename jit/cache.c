@@ -266,6 +266,8 @@ struct block *cache_begin(struct key key)
 {
     struct code *code = &cache_code.main;
     struct exit *exit = exit_to_extend(key);
+    /* A block of one jump would end where the pair did. */
+    pair_end = NULL;
     if (exit) {
         code->at -= JUMP_BYTES;
         exit->patch = NULL;

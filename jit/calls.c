@@ -137,9 +137,14 @@ static void emit_pair(const struct site *site, const struct added_call *pair, st
 {
     struct code *code = &cache_code.main, *side = &cache_code.side;
     uint8_t *skip = pair->call.predicated ? argument_skip_unless_executing(code, site) : NULL;
-    struct frame frame = invoke(code, site, &pair->call, dead);
-    emit_test(code, RAX);
-    emit_jcc(code, CC_NE, side->at);
+    struct frame frame = frame_open(code, dead);
+    if (pair->folded) {
+        counter_emit_test(&frame, pair->addition);
+    } else {
+        frame = invoke(code, site, &pair->call, dead);
+        emit_test(code, RAX);
+    }
+    emit_jcc(code, pair->folded ? CC_E : CC_NE, side->at);
     finish(&frame, code);
 
     finish(&frame, side);

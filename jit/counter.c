@@ -1,7 +1,5 @@
 #include "jit/counter.h"
 
-#include "jit/frame.h"
-
 #include <string.h>
 
 /* A counter is striped from its eighth use on; per-block counters never get there. */
@@ -20,7 +18,8 @@ bool counter_admit(const struct translation *translation)
 {
     for (unsigned i = 0; i < translation->call_count; i++) {
         const struct added_call *call = &translation->calls[i];
-        forbidden |= !call->internal && !(call->folded && call->addition.bytes == 8);
+        forbidden |= !call->internal &&
+                     !(call->folded && call->addition.bytes == 8 && call->call.role == CALL_PLAIN);
     }
     if (striped_generation != cache_generation)
         striped_count = 0;
@@ -55,15 +54,25 @@ static uint64_t choose_word(uint64_t cell)
     return (uint64_t)&CONTEXT->counters[i][next_stripe++ % COUNTER_STRIPES];
 }
 
+static struct mem address_in(struct frame *frame, uint64_t word)
+{
+    if (emit_reaches(frame->code, word))
+        return mem_at(as_pointer(word));
+    struct mem mem = mem_base(frame_take_any(frame), 0);
+    emit_mov_imm(frame->code, mem.base, word);
+    return mem;
+}
+
+void counter_emit_test(struct frame *frame, struct addition addition)
+{
+    frame_take_flags(frame);
+    emit_add_imm(frame->code, address_in(frame, addition.cell), addition.amount, addition.bytes);
+}
+
 void counter_emit(struct code *code, struct addition addition, struct dead dead)
 {
     struct frame frame = frame_open(code, dead);
-    uint64_t word = choose_word(addition.cell);
-    struct mem mem = mem_at(as_pointer(word));
-    if (!emit_reaches(code, word)) {
-        mem = mem_base(frame_take_any(&frame), 0);
-        emit_mov_imm(code, mem.base, word);
-    }
+    struct mem mem = address_in(&frame, choose_word(addition.cell));
     if (dead.flags) {
         emit_add_imm(code, mem, addition.amount, addition.bytes);
     } else {
@@ -84,7 +93,8 @@ static bool can_merge(const struct translation *translation)
     int64_t total = 0;
     for (unsigned i = 0; i < translation->call_count; i++) {
         const struct added_call *call = &translation->calls[i];
-        if (!call->folded || call->call.predicated || call->call.point != CALL_BEFORE ||
+        if (!call->folded || call->call.role != CALL_PLAIN || call->call.predicated ||
+            call->call.point != CALL_BEFORE ||
             call->addition.cell != translation->calls->addition.cell || call->addition.bytes != 8 ||
             call->addition.amount < 0)
             return false;

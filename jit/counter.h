@@ -9,7 +9,7 @@
 #ifndef JIT_COUNTER_H
 #define JIT_COUNTER_H
 
-#include "jit/translation.h"
+#include "jit/frame.h"
 
 /* False if the block's calls could read a striped counter. Striping is then off, and the block can
  * be emitted after a flush. */
@@ -22,6 +22,10 @@ void counter_emit_merged(struct translation *translation, unsigned index);
 int32_t counter_owed(const struct translation *translation, unsigned index);
 
 void counter_emit(struct code *code, struct addition addition, struct dead dead);
+
+/* The addition alone, leaving ZF for a test. */
+void counter_emit_test(struct frame *frame, struct addition addition);
+
 void counter_collect(void);
 
 #endif

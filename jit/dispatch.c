@@ -60,7 +60,7 @@ static bool is_code(uint64_t pc)
 }
 
 /* Finds or makes the block, and links the way to it. NULL if there is no instruction there. */
-static struct block *connect(struct arrival arrival)
+static struct block *reach(struct arrival arrival)
 {
     struct block *block = cache_find(arrival.key);
     if (block && !arrival.exit && !arrival.indirect)
@@ -121,7 +121,7 @@ void jit_learn(const struct jit_lesson *lesson)
     arrival.indirect = lesson->indirect && !(known && known->has_landing);
     uint32_t bytes;
     if (known || (first_bytes_of(lesson->target, &bytes) && bytes == lesson->first_bytes))
-        connect(arrival);
+        reach(arrival);
 }
 
 /* The signal that the CPU would raise for what is at rip. */
@@ -260,7 +260,7 @@ static enum stop run(struct thread *thread)
             return STOP_INTERRUPT;
         if (jit_learned)
             teach(&arrival);
-        const struct block *block = connect(arrival);
+        const struct block *block = reach(arrival);
         if (!block) {
             fault_on_fetch(thread);
             return STOP_FAULT;

@@ -74,7 +74,7 @@ static struct added_call *insert(struct translation *translation, unsigned index
 void draft_add_call(struct draft *draft, unsigned index, const struct call *call)
 {
     struct added_call *added = insert((struct translation *)draft, index, call);
-    added->folded = jit_options.fold && call->role == CALL_PLAIN && !call->result &&
+    added->folded = jit_options.fold && call->role != CALL_THEN && !call->result &&
                     fold_call(call, &added->addition);
 }
 

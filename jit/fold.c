@@ -8,9 +8,9 @@ enum { STEPS_MAX = 40, STACK_SLOTS = 12 };
 
 const uint8_t fold_arg_registers[REGISTER_ARGS] = {RDI, RSI, RDX, RCX, R8, R9};
 
-/* `number`, plus for the last two kinds something that is not known until the call. */
+/* `number`, plus the stack pointer or a cell's old contents; or whether the latter sum is zero. */
 struct value {
-    enum { UNKNOWN, CONSTANT, STACK, CELL } kind;
+    enum { UNKNOWN, CONSTANT, STACK, CELL, CELL_IS_ZERO } kind;
     unsigned bytes; /* of a cell */
     uint64_t cell, number;
 };
@@ -23,6 +23,7 @@ struct machine {
         struct value value;
     } stack[STACK_SLOTS];
     unsigned stack_count;
+    struct value zero_flag; /* the result that set it */
     struct addition *addition;
     bool added;
 };
@@ -65,7 +66,8 @@ static bool is_relocated_constant(uint64_t address)
 
 static struct value add(struct value a, struct value b)
 {
-    if (a.kind != CONSTANT && b.kind != CONSTANT)
+    if ((a.kind != CONSTANT && b.kind != CONSTANT) || a.kind == CELL_IS_ZERO ||
+        b.kind == CELL_IS_ZERO)
         return (struct value){0};
     struct value sum = a.kind == CONSTANT ? b : a;
     sum.number = a.number + b.number;
@@ -159,6 +161,8 @@ static bool put(struct machine *machine, const struct insn *insn, struct value v
     const ZydisDecodedOperand *operand = &insn->operands[0];
     unsigned bytes = operand->size / 8;
     value = narrow(value, bytes);
+    if (insn->flags_written)
+        machine->zero_flag = insn->flags_killed & FLAG_ZF ? value : (struct value){0};
     if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
         return store(machine, address_of(machine, insn, operand), value, bytes);
     if (insn_gpr(operand->reg.value) < 0 || bytes < 4)
@@ -172,6 +176,19 @@ static struct value pop(struct machine *machine)
     struct value value = load(machine, machine->gpr[RSP], 8);
     machine->gpr[RSP] = add(machine->gpr[RSP], constant(8));
     return value;
+}
+
+/* Only into a register that was cleared for it, as compilers do for a result wider than a byte. */
+static bool set_if_zero(struct machine *machine, const struct insn *insn)
+{
+    struct value *result = &machine->gpr[RAX];
+    if (insn->operands[0].type != ZYDIS_OPERAND_TYPE_REGISTER ||
+        insn->operands[0].reg.value != ZYDIS_REGISTER_AL || result->kind != CONSTANT ||
+        result->number != 0 || machine->zero_flag.kind != CELL)
+        return false;
+    *result = machine->zero_flag;
+    result->kind = CELL_IS_ZERO;
+    return true;
 }
 
 static bool run_arithmetic(struct machine *machine, const struct insn *insn)
@@ -215,6 +232,10 @@ static bool run(struct machine *machine, const struct insn *insn)
         machine->gpr[RSP] = add(machine->gpr[RSP], constant(-8));
         return store(machine, machine->gpr[RSP], value, 8);
     }
+    case ZYDIS_MNEMONIC_XOR:
+        return insn->gprs_killed && put(machine, insn, constant(0));
+    case ZYDIS_MNEMONIC_SETZ:
+        return set_if_zero(machine, insn);
     case ZYDIS_MNEMONIC_POP:
         return put(machine, insn, pop(machine));
     case ZYDIS_MNEMONIC_ADD:
@@ -243,7 +264,11 @@ bool fold_call(const struct call *call, struct addition *addition)
             return false;
         /* We do not follow the frame pointer past this, so only the return may come next. */
         if (insn->decoded.mnemonic == ZYDIS_MNEMONIC_LEAVE)
-            return machine.added && i + 2 == routine->count;
+            return machine.added && i + 2 == routine->count && call->role != CALL_IF;
     }
-    return machine.added;
+    const struct value *result = &machine.gpr[RAX];
+    return machine.added &&
+           (call->role != CALL_IF ||
+            (result->kind == CELL_IS_ZERO && result->cell == addition->cell &&
+             result->bytes == addition->bytes && result->number == (uint64_t)addition->amount));
 }

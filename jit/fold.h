@@ -6,6 +6,7 @@
 
 #include "jit/translation.h"
 
+/* An If call must also return whether the word has become zero. */
 bool fold_call(const struct call *call, struct addition *addition);
 
 /* The registers that take a routine's first arguments. */

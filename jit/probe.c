@@ -88,7 +88,7 @@ void probe_emit(struct translation *translation)
     emit_jcc(code, CC_E, side->at);
     frame_close(&frame, code);
 
-    uint8_t *misses[WATCHES_MAX];
+    uint8_t *misses[WATCHES_MAX] = {0};
     frame.code = side;
     frame_take(&frame, RAX);
     for (unsigned i = 1; i < watch_count; i++) {

@@ -8,7 +8,7 @@
 #include <stdio.h>
 
 /* Hooks them into the slicer. Fails now if a file could not be written later. */
-void stats_init(const struct options *options);
+void stats_init(const struct options *given);
 
 /* stats_json.c */
 void stats_write_summary(FILE *file, const struct run_stats *stats, int64_t now);

@@ -27,13 +27,13 @@ enum {
 
 /* Where the master was when it closed the slice. */
 struct ending {
+    struct cpu cpu;
+    uint64_t stack[SIGNATURE_STACK_WORDS];
     /* At the start of a block, somewhere after the last record. If not, right at that record. */
     bool at_signature;
     bool has_vectors; /* `cpu` has the vector state that the worker should have */
-    struct cpu cpu;
     int processor;
     unsigned stack_words;
-    uint64_t stack[SIGNATURE_STACK_WORDS];
     unsigned ignored_count, dirty_count;
 };
 

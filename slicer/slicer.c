@@ -321,7 +321,7 @@ static bool ending(int status)
         slicer_options.progress(NULL);
     report_approximations();
     tally.failed = slicer_options.failed;
-    tally.failed |= !slicer_client.finish(status, !tally.failed);
+    tally.failed |= !slicer_client.finish(status, !tally.failed && !slicer_options.no_work);
     slicer_options.failed = !slicer_options.report(&tally) || tally.failed;
     return !slicer_options.failed;
 }

@@ -4,8 +4,8 @@
 
 #include "slicer/slice.h"
 
-/* In the supervisor's new child: serves its pages to the workers of `before`, and sees `own`
+/* In the supervisor's new child: serves its pages to the workers of `before`, and sees `slice`
  * through. Either may be NULL. `thread` is the supervisor's. */
-_Noreturn void snapshot_run(struct thread *thread, struct slice *before, struct slice *own);
+_Noreturn void snapshot_run(struct thread *thread, struct slice *before, struct slice *slice);
 
 #endif

@@ -231,7 +231,7 @@ static void answer(long result)
 
 static void serve(void)
 {
-    switch (request.kind) {
+    switch (atomic_load(&request.kind)) {
     case FORK:
         answer(fork_snapshot(request.closing, request.opening));
         break;

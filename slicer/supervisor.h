@@ -16,12 +16,12 @@ void supervisor_stop(void);
 /* In a child of the program, which has no supervisor yet. */
 void supervisor_forget(void);
 
-/* At `deadline`, sets `supervisor_alarm` and kicks the program. The second form only moves it
+/* At that time, sets `supervisor_alarm` and kicks the program. The second form only moves it
  * earlier, and is safe in a signal handler. */
 #define NO_DEADLINE INT64_MAX
 extern atomic_bool supervisor_alarm;
-void supervisor_set_deadline(int64_t deadline);
-void supervisor_hasten(int64_t deadline);
+void supervisor_set_deadline(int64_t when);
+void supervisor_hasten(int64_t when);
 
 /* A deadline `span` from now, put off a few times if the master has not had a CPU for that long. */
 void supervisor_allow(int64_t now, int64_t cpu_now, int64_t span);

@@ -140,7 +140,8 @@ static _Noreturn void merge(void)
 {
     struct slice_head *head = &job.slice->head;
     struct slice_stats *stats = &head->stats;
-    in_own_slice = head->running = false;
+    in_own_slice = false;
+    head->running = false;
     stats->proof = proof_cost(&stats->proofs);
     stats->run = lap() - stats->proof;
     /* Translation is timed by the wall clock, which is cheaper to read. */

@@ -20,7 +20,7 @@ struct job {
 /* The exit status of a worker that wants another attempt. */
 enum { WORKER_RETRY = 75 };
 
-_Noreturn void worker_run(struct thread *thread, const struct job *job);
+_Noreturn void worker_run(struct thread *thread, const struct job *given);
 
 /* Whether this process is a worker. */
 bool worker_is_here(void);

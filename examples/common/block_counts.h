@@ -32,7 +32,7 @@ static inline UINT64 block_runs(const struct block *block)
 }
 
 /* Counting from -1 makes the test for a first run a flag that the addition sets anyway. */
-static inline BOOL block_count_run(INT64 *reruns)
+static inline ADDRINT block_count_run(INT64 *reruns)
 {
     return ++*reruns == 0;
 }
