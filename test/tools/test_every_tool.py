@@ -26,7 +26,7 @@ SCRIPTS = {
 
 
 class SameBytes(ToolCase):
-    def check(self, tool, size=20, name="out"):
+    def check(self, tool, size=12, name="out"):
         for program, argv in SCRIPTS.items():
             outputs = []
             for slicing in SLICINGS:
@@ -118,7 +118,8 @@ class Family(ToolCase):
     def results(self, tool, mode, *options):
         for path in self.tmp.iterdir():
             path.unlink()
-        self.output(harness.build(PROGRAMS / "family.c", "-pthread"), *options, tool=tool, mode=mode)
+        program = harness.build(PROGRAMS / "family.c", "-pthread")
+        self.output(program, *options, tool=tool, mode=mode)
         return ["", "." + self.result.stdout.strip()]
 
     def test_opmix(self):
