@@ -33,6 +33,9 @@ const struct action *signal_action(int number);
 void signal_set_action(int number, struct action action);
 bool signal_is_ignored(int number);
 
+/* Whether the program has ever set a handler for a signal that an instruction can raise. */
+bool signal_has_fault_handler(void);
+
 /* As exec does: back to the default for each signal that has a handler. */
 void signal_reset_handlers(void);
 

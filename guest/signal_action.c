@@ -10,6 +10,7 @@ static const uint64_t STOPPING_BY_DEFAULT =
     SIGNAL_BIT(SIGTSTP) | SIGNAL_BIT(SIGTTIN) | SIGNAL_BIT(SIGTTOU);
 
 static struct action actions[SIGNAL_MAX + 1];
+static bool has_fault_handler;
 
 static void tell_kernel(int number, const struct action *action)
 {
@@ -59,6 +60,11 @@ void signal_init(struct thread *thread)
     signal_apply_mask(thread);
 }
 
+bool signal_has_fault_handler(void)
+{
+    return has_fault_handler;
+}
+
 const struct action *signal_action(int number)
 {
     return &actions[number];
@@ -68,6 +74,8 @@ void signal_set_action(int number, struct action action)
 {
     action.mask &= ~SIGNALS_UNBLOCKABLE;
     actions[number] = action;
+    has_fault_handler |=
+        action.handler > HANDLER_IGNORE && (SIGNAL_BIT(number) & SIGNALS_SYNCHRONOUS);
     install(number);
 }
 

@@ -34,7 +34,7 @@ struct block {
     uint32_t first_exit;
     uint16_t exit_count, mark_count;
     uint16_t size, count; /* the program's bytes and instructions */
-    bool flags_dead;      /* at its start, to a slice: a fault there takes the master's state */
+    bool flags_dead;      /* at its start, where our own checks may change them */
     bool dead;
     bool has_landing;
     struct mark *marks;

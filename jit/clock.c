@@ -144,7 +144,7 @@ void clock_emit(struct translation *translation)
     if (block->key.kind == BLOCK_NORMAL)
         frame_exit(&frame, translation, emit_jcc(frame.code, CC_S, NULL), EXIT_CLOCK, block->key.pc)
             ->index = stripe;
-    frame_close(&frame, frame.code);
+    calls_close_entry(translation, &frame);
 }
 
 enum block_kind clock_expired(const struct exit *exit, struct cpu *cpu)

@@ -46,6 +46,12 @@ void jit_flush(void)
     cache_flush();
 }
 
+static void keep_up_with_handlers(void)
+{
+    if (nested_calls == 0 && liveness_tighten())
+        cache_flush();
+}
+
 static int64_t now(void)
 {
     struct timespec time;
@@ -108,6 +114,7 @@ static void teach(const struct arrival *arrival)
 
 void jit_learn(const struct jit_lesson *lesson)
 {
+    keep_up_with_handlers();
     struct arrival arrival = {.key = {lesson->target, lesson->variant, BLOCK_NORMAL}};
     const struct block *from =
         cache_find((struct key){lesson->from, lesson->variant, BLOCK_NORMAL});
@@ -254,6 +261,7 @@ static enum stop run(struct thread *thread)
 {
     struct cpu *cpu = &thread->cpu;
     struct arrival arrival = {.key.pc = cpu->regs.rip};
+    keep_up_with_handlers();
     for (;;) {
         choose_variant(&arrival);
         if (nested_calls > 0 && arrival.key.pc == CALL_RETURN)

@@ -8,6 +8,10 @@ static struct mem slot_of(int reg)
 void frame_take(struct frame *frame, int reg)
 {
     uint16_t bit = 1U << reg;
+    if (reg == RAX && frame->flags_in_ax) {
+        emit_store32(frame->code, mem_at(&STAY->flags), RAX);
+        frame->flags_in_ax = false;
+    }
     if (!((frame->saved | frame->dead.gprs) & bit)) {
         emit_store(frame->code, slot_of(reg), reg);
         frame->saved |= bit;
@@ -35,8 +39,7 @@ void frame_take_flags(struct frame *frame)
     if (!frame->flags_saved && !frame->dead.flags) {
         frame_take(frame, RAX);
         emit_flags_to_ax(frame->code);
-        emit_store32(frame->code, mem_at(&STAY->flags), RAX);
-        frame->flags_saved = true;
+        frame->flags_saved = frame->flags_in_ax = true;
     }
     frame->flags_taken = true;
 }
@@ -50,23 +53,26 @@ int frame_read(struct frame *frame, int reg, int spare)
     return spare;
 }
 
-static void restore_flags(struct code *code)
+static void restore_flags(const struct frame *frame, struct code *code)
 {
-    emit_load32(code, RAX, mem_at(&STAY->flags));
+    if (!frame->flags_in_ax)
+        emit_load32(code, RAX, mem_at(&STAY->flags));
     emit_flags_from_ax(code);
 }
 
 void frame_read_flags(struct frame *frame)
 {
-    if (frame->flags_taken && frame->flags_saved)
-        restore_flags(frame->code);
+    if (frame->flags_taken && frame->flags_saved) {
+        frame_take(frame, RAX);
+        restore_flags(frame, frame->code);
+    }
     frame->flags_taken = false;
 }
 
 void frame_close(const struct frame *frame, struct code *code)
 {
     if (frame->flags_saved)
-        restore_flags(code);
+        restore_flags(frame, code);
     for (uint16_t gprs = frame->saved; gprs; gprs &= gprs - 1)
         emit_load(code, __builtin_ctz(gprs), slot_of(__builtin_ctz(gprs)));
 }

@@ -11,7 +11,8 @@ struct frame {
     uint16_t saved; /* the program's value is in the context */
     uint16_t taken; /* and no longer in the register */
     bool flags_saved, flags_taken;
-    bool whole; /* the whole state is saved, and the runner's FS base is in place */
+    bool flags_in_ax; /* saved there, until rax is wanted for something else */
+    bool whole;       /* the whole state is saved, and the runner's FS base is in place */
 };
 
 static inline struct frame frame_open(struct code *code, struct dead dead)

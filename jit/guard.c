@@ -35,7 +35,8 @@ void guard_emit(struct translation *translation, unsigned from, unsigned to)
     /* Other code would have other uses for the registers, so none counts as dead. */
     struct frame frame = frame_open(&cache_code.main, (struct dead){0});
     frame_take_flags(&frame);
-    emit_mov_imm(frame.code, RAX, pc);
+    int base = frame_take_any(&frame);
+    emit_mov_imm(frame.code, base, pc);
     uint8_t *changed = cache_code.side.at;
     uint8_t *patch = NULL;
     /* Aligned, in case the program has set AC. */
@@ -43,7 +44,7 @@ void guard_emit(struct translation *translation, unsigned from, unsigned to)
         int32_t expected = 0;
         step = (pc + at) % sizeof expected || size - at < sizeof expected ? 1 : sizeof expected;
         memcpy(&expected, source + at, step);
-        emit_cmp_imm(frame.code, mem_base(RAX, (int64_t)at), expected, step);
+        emit_cmp_imm(frame.code, mem_base(base, (int64_t)at), expected, step);
         patch = emit_jcc(frame.code, CC_NE, changed);
     }
     frame_exit(&frame, translation, patch, EXIT_CHANGED, pc)->index = from;

@@ -1,19 +1,31 @@
 /* Which registers and flags a block overwrites before it, or one of its calls, reads them. */
+#include "guest/observer.h"
+#include "guest/signal.h"
 #include "jit/translation.h"
 
 enum { ALL_GPRS = 0xffff };
 
 struct live {
-    uint16_t gprs, flags, flags_at_faults;
+    uint16_t gprs, flags;
 };
 
-static const struct live EVERYTHING = {ALL_GPRS, FLAGS_ARITHMETIC, FLAGS_ARITHMETIC};
+static const struct live EVERYTHING = {ALL_GPRS, FLAGS_ARITHMETIC};
+
+static bool faults_are_seen;
+
+bool liveness_tighten(void)
+{
+    if (faults_are_seen)
+        return false;
+    faults_are_seen =
+        signal_has_fault_handler() || (observer.notices & NOTICE_BIT(NOTICE_FATAL_SIGNAL));
+    return faults_are_seen;
+}
 
 static void add_reads(struct live *live, const struct insn *insn)
 {
     live->gprs |= insn->gprs_read;
     live->flags |= insn->flags_read;
-    live->flags_at_faults |= insn->flags_read;
 }
 
 static void add_call(struct live *live, const struct call *call, const struct insn *insn)
@@ -33,7 +45,7 @@ static void add_call(struct live *live, const struct call *call, const struct in
 
 static struct dead dead_of(struct live live)
 {
-    return (struct dead){(uint16_t) ~(live.gprs | 1U << RSP), !live.flags_at_faults, !live.flags};
+    return (struct dead){(uint16_t) ~(live.gprs | 1U << RSP), !live.flags};
 }
 
 void liveness_compute(struct translation *translation)
@@ -53,11 +65,10 @@ void liveness_compute(struct translation *translation)
 
         live.gprs &= ~insn->gprs_killed;
         live.flags &= ~insn->flags_killed;
-        live.flags_at_faults &= ~insn->flags_killed;
         add_reads(&live, insn);
         if (insn->may_fault) {
             live.gprs = ALL_GPRS;
-            live.flags_at_faults = FLAGS_ARITHMETIC;
+            live.flags |= faults_are_seen ? FLAGS_ARITHMETIC : 0;
         }
         for (; call > translation->calls && call[-1].index == i; call--)
             add_call(&live, &call[-1].call, insn);

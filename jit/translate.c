@@ -89,7 +89,7 @@ static struct block *emit_block(struct translation *translation, struct key key)
     struct block *block = translation->block = cache_begin(key);
     block->count = draft->count;
     block->size = insn_next(&draft->insns[draft->count - 1]) - key.pc;
-    block->flags_dead = translation->dead[0].flags_unless_fault;
+    block->flags_dead = translation->dead[0].flags;
     cache_publish(block);
     counter_merge(translation);
 

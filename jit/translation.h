@@ -6,12 +6,11 @@
 #include "jit/instrument.h"
 
 /* What our own code may overwrite at some point in a block. Nothing is dead at a block's end, so
- * the state between blocks is always the program's. Nor is anything dead across an instruction that
- * may fault, since a handler sees all of it. */
+ * the state between blocks is always the program's. No register is dead across an instruction that
+ * may fault, nor are the flags once anyone would see them there. */
 struct dead {
     uint16_t gprs;
     bool flags;
-    bool flags_unless_fault;
 };
 
 /* `*cell += amount`, as a routine with constant arguments may come down to. */
@@ -71,6 +70,10 @@ void draft_add_internal_call(struct translation *translation, unsigned index, st
 /* liveness.c */
 void liveness_compute(struct translation *translation);
 
+/* Returns true, once, when a handler or the tool has come to see the state at faults. The cache
+ * must then be flushed. */
+bool liveness_tighten(void);
+
 /* relocate.c */
 
 /* Copies an instruction that is not a transfer. One with an operand out of reach borrows a
@@ -106,6 +109,11 @@ enum iteration { ITERATION_UNKNOWN, ITERATION_RAN, ITERATION_SKIPPED };
 
 /* Whether instruction `index`, the current one, has calls at `point`. */
 bool calls_exist(const struct translation *translation, unsigned index, enum call_point point);
+struct frame;
+
+/* Closes a frame at the block's start, after using it for the first call if that needs only flags.
+ */
+void calls_close_entry(struct translation *translation, struct frame *frame);
 void calls_emit(struct translation *translation, unsigned index, enum call_point point,
                 enum iteration iteration);
 
