@@ -18,9 +18,16 @@ static const int64_t FIRST_TRIAL = 100 * MSEC;
  */
 static const int64_t FAULT_COST = 2 * USEC;
 
-/* Slicing must beat a serial run by this much, over this many slices, to go on. */
-static const double WINNING_RATIO = 0.95;
+/* Slicing must beat a serial run by this much, over this many slices, to go on. A far worse
+ * start ends it at once. */
+static const double WINNING_RATIO = 0.95, HOPELESS_RATIO = 2;
 enum { SLICES_TO_JUDGE = 3, PAGES_TO_MEASURE = 256, FEW_CPUS = 3, MANY_LESSONS = 2000 };
+
+/* The most of the run so far that one slice may take, when slicing is our own idea. */
+static const double RISKED_SHARE = 0.04;
+
+/* After a loss, the run must grow this many times longer before the next try. */
+enum { BACKOFF = 40 };
 
 /* The weight that the past keeps at each new slice. */
 static const double MEMORY = 0.7;
@@ -117,6 +124,9 @@ int64_t policy_timeslice(void)
     double slowdown = state.judged ? MAX(state.serial / state.master, 1) : 4;
     double expected = 2 * (double)state.native + (double)(tally.serial + FIRST_TRIAL) / slowdown;
     double best = sqrt(4 * expected * state.boundary_cost / slowdown);
+    /* A slice may turn out a loss, against a run that could end at any time. */
+    if (slicer_options.slicing == SLICING_IF_FASTER)
+        best = MIN(best, RISKED_SHARE * (double)(sys_now() - tally.started_at) / slowdown);
     return MIN(MAX((int64_t)best, SHORTEST_SLICE), LONGEST_SLICE);
 }
 
@@ -141,7 +151,7 @@ const char *policy_why_hopeless(void)
 int64_t policy_next_trial(void)
 {
     int64_t now = sys_now();
-    return now + MAX(FIRST_TRIAL, (state.trials ? 8 : 1) * (now - tally.started_at) / 2);
+    return now + MAX(FIRST_TRIAL, (now - tally.started_at) * (state.trials ? 2 * BACKOFF : 1) / 2);
 }
 
 bool policy_begin_trial(void)
@@ -160,6 +170,6 @@ bool policy_begin_trial(void)
 bool policy_is_losing(void)
 {
     double sliced = MAX(state.master, state.spent / state.cpus_now);
-    return !slicer_options.no_work && state.judged >= SLICES_TO_JUDGE &&
-           sliced > WINNING_RATIO * state.serial;
+    double allowed = state.judged >= SLICES_TO_JUDGE ? WINNING_RATIO : HOPELESS_RATIO;
+    return !slicer_options.no_work && sliced > allowed * state.serial;
 }
