@@ -13,10 +13,22 @@ struct range {
     uint64_t start, size;
 };
 
+/* The CPU's numbers for its exceptions. */
+enum { TRAP_INVALID_OPCODE = 6, TRAP_PROTECTION = 13, TRAP_PAGE = 14 };
+
 struct fault {
     siginfo_t info;
     uint64_t trap_number, error_code, address;
 };
+
+/* What arriving at an address that is not canonical raises. */
+#define FAULT_IMPOSSIBLE_ADDRESS \
+    ((struct fault){{.si_signo = SIGSEGV, .si_code = SI_KERNEL}, TRAP_PROTECTION, 0, 0})
+
+static inline bool address_is_impossible(uint64_t address)
+{
+    return (int64_t)(address << 16) >> 16 != (int64_t)address;
+}
 
 enum { SIGNAL_QUEUE_MAX = 64, IN_FLIGHT_MAX = 32 };
 

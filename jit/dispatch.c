@@ -17,7 +17,7 @@
 static const uint64_t CALL_RETURN = SPACE_TABLES;
 static const uint64_t VSYSCALL_PAGE = UINT64_C(0xffffffffff600000);
 
-enum { TRAP_INVALID_OPCODE = 6, TRAP_PROTECTION = 13, TRAP_PAGE = 14, USER_FETCH = 0x14 };
+enum { USER_FETCH = 0x14 };
 
 struct jit_options jit_options = {.link = true, .inline_routines = true, .fold = true};
 struct jit_work jit_work;
@@ -147,8 +147,8 @@ static void fault_on_fetch(struct thread *thread)
         *fault =
             (struct fault){{.si_signo = SIGILL, .si_code = ILL_ILLOPN}, TRAP_INVALID_OPCODE, 0, 0};
         fault->info.si_addr = as_pointer(pc);
-    } else if ((int64_t)(pc << 16) >> 16 != (int64_t)pc) {
-        *fault = (struct fault){{.si_signo = SIGSEGV, .si_code = SI_KERNEL}, TRAP_PROTECTION, 0, 0};
+    } else if (address_is_impossible(pc)) {
+        *fault = FAULT_IMPOSSIBLE_ADDRESS;
     } else {
         bool mapped = space_find(address), beyond_file = is_code(address);
         *fault = (struct fault){.trap_number = TRAP_PAGE, USER_FETCH | mapped, address};

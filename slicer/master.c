@@ -22,7 +22,7 @@
 /* A signal waits at least this long for a system call, which spares it a fork. */
 static const int64_t SIGNAL_GRACE = 1 * MSEC;
 
-enum { TRAP_PROTECTION = 13, CHAOS_CUT_ODDS = 24 };
+enum { CHAOS_CUT_ODDS = 24 };
 
 static struct slice *current;
 static uint32_t next_index;

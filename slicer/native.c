@@ -18,7 +18,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 
-enum { INT3 = 0xcc, DISPATCHED = 2, TRAP_PROTECTION = 13 };
+enum { INT3 = 0xcc, DISPATCHED = 2 };
 
 /* slicer/native_switch.S */
 enum stop native_enter(struct cpu *cpu, const volatile void *attention);
@@ -65,11 +65,9 @@ void native_set_traps(struct thread *thread, bool on)
 
 static enum stop run(struct thread *thread)
 {
-    int64_t pc = (int64_t)thread->cpu.regs.rip;
     /* A signal frame can hold such an address, on which our own iretq would fault. */
-    if ((int64_t)((uint64_t)pc << 16) >> 16 != pc) {
-        thread->fault =
-            (struct fault){{.si_signo = SIGSEGV, .si_code = SI_KERNEL}, TRAP_PROTECTION, 0, 0};
+    if (address_is_impossible(thread->cpu.regs.rip)) {
+        thread->fault = FAULT_IMPOSSIBLE_ADDRESS;
         return STOP_FAULT;
     }
     enum stop stop = native_enter(&thread->cpu, &thread->attention);

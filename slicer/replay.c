@@ -17,7 +17,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { TRAP_PROTECTION = 13, DESCRIPTION_MAX = 160 };
+enum { DESCRIPTION_MAX = 160 };
 
 struct replay {
     struct thread *thread;
@@ -194,8 +194,8 @@ static bool matches(const struct event *recorded, const struct event *reached)
     if (recorded->stop != reached->stop || recorded->detail != reached->detail)
         return false;
     /* The CPU faults at a jump to an impossible address, and the JIT on arriving there. */
-    bool impossible = (int64_t)(reached->pc << 16) >> 16 != (int64_t)reached->pc;
-    if (reached->stop == STOP_FAULT && reached->detail == TRAP_PROTECTION && impossible)
+    if (reached->stop == STOP_FAULT && reached->detail == TRAP_PROTECTION &&
+        address_is_impossible(reached->pc))
         return true;
     return recorded->pc == reached->pc && recorded->digest == reached->digest;
 }

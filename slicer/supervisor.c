@@ -1,351 +1,32 @@
+/* The master's calls on the supervisor. */
 #include "slicer/supervisor.h"
 
-#include "base/hidden_fd.h"
 #include "base/report.h"
 #include "base/sys.h"
-#include "guest/dirty.h"
-#include "guest/limits.h"
-#include "guest/machine.h"
-#include "guest/memory.h"
-#include "guest/observer.h"
 #include "slicer/policy.h"
-#include "slicer/snapshot.h"
-#include "slicer/tally.h"
+#include "slicer/supervisor_link.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 
-/* Nothing wakes it when a child or the master dies, so it looks this often. */
-static const int64_t LOOK_PERIOD = 50 * MSEC;
-static const int64_t FIRST_RETRY = 200 * USEC;
+/* For the open slice, and for those that have merged but whose snapshots are still leaving. */
+enum { SPARE_SLOTS = 6 };
 
-enum { LESSONS_AT_ONCE = 16, SPARE_SLOTS = 6, POSTPONEMENTS_MAX = 3 };
-
-enum request_kind { NOTHING, FORK, DRAIN, DRAIN_AND_LEARN, HOLD_FILE, QUIT };
-
-static struct {
-    atomic_int kind;
-    struct slice *closing, *opening;
-    int fd;
-    long result;
-} request;
-
+struct supervisor_link linked = {.deadline = NO_DEADLINE};
 atomic_bool supervisor_alarm;
 
-static _Atomic int64_t deadline = NO_DEADLINE;
-static _Atomic int64_t cpu_deadline;
-static atomic_uint postponements;
-static clockid_t master_clock;
 static struct thread *spare;
-static pid_t master;
-static bool holding_lock;
-static struct slice *proving;
-static unsigned forks;
-
-#define EACH_SLOT(slice) \
-    for (struct slice * (slice) = board->slots; (slice) < board->slots + slots_used; (slice)++)
-
-/* Low slots are taken first, so that few are ever touched. */
-static _Atomic unsigned slots_used;
-
-static void lock(void)
-{
-    runner_lock_beside();
-    holding_lock = true;
-}
-
-static void unlock(void)
-{
-    holding_lock = false;
-    runner_unlock_beside();
-}
-
-static void note_dirty(void *context, uint64_t start, uint64_t size)
-{
-    struct slice *slice = context;
-    CHECK(slice->head.ending.dirty_count < DIRTY_RUNS_MAX);
-    slice->dirty[slice->head.ending.dirty_count++] = (struct range){start, size};
-    slice->head.stats.pages += size / PAGE;
-}
-
-/* Must come just before the fork, which makes every page look unwritten again. */
-static void scan(struct slice *closing)
-{
-    closing->head.ending.dirty_count = 0;
-    closing->head.stats.pages = 0;
-    dirty_scan(note_dirty, closing);
-}
-
-static void release(struct slice *closing, atomic_int *server_bell)
-{
-    closing->head.window.server_bell = server_bell;
-    closing->head.closed = true;
-    bell_ring(&closing->head.bell);
-}
-
-static long fork_snapshot(struct slice *closing, struct slice *opening)
-{
-    if (slicer_options.injection == INJECT_FORK && ++forks > 2)
-        return -EAGAIN;
-    if (closing)
-        scan(closing);
-    int frozen = board->frozen;
-    bool shares = memory_shared_size() > 0;
-    long pid = sys(SYS_fork);
-    if (pid == 0)
-        snapshot_run(spare, closing, opening);
-    if (pid < 0)
-        return pid;
-    if (opening)
-        opening->head.snapshot = (pid_t)pid;
-    if (closing) {
-        closing->head.prover = (pid_t)pid;
-        release(closing, opening ? &opening->head.bell : &closing->head.prover_bell);
-    }
-    siginfo_t gone = {0};
-    while (shares && board->frozen == frozen && gone.si_pid == 0) {
-        futex_wait(&board->frozen, frozen, LOOK_PERIOD);
-        sys(SYS_waitid, P_PID, pid, &gone, WEXITED | WNOHANG | WNOWAIT, NULL);
-    }
-    return pid;
-}
-
-static long hold_file(struct slice *slice, int fd)
-{
-    char link[64];
-    (void)snprintf(link, sizeof link, "/proc/%d/task/%d/fd/%d", master, thread_current->tid, fd);
-    long held = slice->head.file_count < SLICE_FILES_MAX ? sys(SYS_open, link, O_RDONLY) : -EMFILE;
-    if (held >= 0)
-        slice->head.files[slice->head.file_count++] = (int)held;
-    return held;
-}
-
-static void retire(struct slice *slice)
-{
-    for (unsigned i = 0; i < slice->head.file_count; i++)
-        sys(SYS_close, slice->head.files[i]);
-    if (slice->head.log_size > MIB)
-        sys(SYS_madvise, slice->log, align_up(slice->head.log_size, PAGE), MADV_REMOVE);
-    slice->head.in_use = false;
-    bell_ring(&board->master_bell);
-}
-
-static void tally_merged(void)
-{
-    for (bool found = true; found;) {
-        found = false;
-        EACH_SLOT(slice) {
-            struct slice_head *head = &slice->head;
-            if (!head->in_use || head->tallied || head->index != tally_next_index ||
-                head->index >= (uint32_t)board->merged || !head->timed)
-                continue;
-            lock();
-            tally_slice(&head->stats);
-            policy_learn(&head->stats);
-            unlock();
-            head->tallied = found = true;
-            bell_ring(&board->master_bell);
-        }
-    }
-}
-
-static bool has_lessons(const struct slice *slice)
-{
-    return slice->head.in_use && slice->head.lessons_learned < slice->head.lesson_count;
-}
-
-/* Returns whether there was anything to learn. */
-static bool learn(void)
-{
-    struct slice *oldest = NULL;
-    EACH_SLOT(slice)
-        if (has_lessons(slice) && (!oldest || slice->head.index < oldest->head.index))
-            oldest = slice;
-    if (!oldest)
-        return false;
-    lock();
-    int64_t before = jit_work.time;
-    for (unsigned i = 0; i < LESSONS_AT_ONCE && has_lessons(oldest); i++)
-        jit_learn(&oldest->lessons[oldest->head.lessons_learned++]);
-    tally.shared_translate += jit_work.time - before;
-    jit_work.time = before;
-    unlock();
-    return true;
-}
-
-static void reap(void)
-{
-    int status;
-    for (long pid; (pid = sys(SYS_wait4, -1, &status, WNOHANG | __WALL, NULL)) > 0;) {
-        EACH_SLOT(slice) {
-            struct slice_head *head = &slice->head;
-            bool ours = head->in_use && (head->snapshot == pid || head->prover == pid);
-            char message[128];
-            (void)snprintf(message, sizeof message,
-                           "slice %u cannot be finished: its snapshot was killed by signal %d",
-                           head->index, WTERMSIG(status));
-            if (ours && WIFSIGNALED(status) && head->runs_left > 0)
-                board_fail(message);
-            if (ours && head->snapshot == pid)
-                head->snapshot = 0;
-            if (ours && head->prover == pid)
-                head->prover = 0;
-        }
-    }
-}
-
-static _Noreturn void quit(void)
-{
-    EACH_SLOT(slice) {
-        if (slice->head.in_use && slice->head.snapshot)
-            sys(SYS_kill, slice->head.snapshot, SIGKILL);
-        if (slice->head.in_use && slice->head.prover)
-            sys(SYS_kill, slice->head.prover, SIGKILL);
-    }
-    /* Workers die with their snapshots, and come to us. */
-    while (sys(SYS_wait4, -1, NULL, __WALL, NULL) != -ECHILD)
-        continue;
-    sys_exit(0);
-}
-
-static bool is_drained(void)
-{
-    EACH_SLOT(slice)
-        if ((slice->head.in_use && !slice->head.tallied) ||
-            (request.kind == DRAIN_AND_LEARN && has_lessons(slice)))
-            return false;
-    return true;
-}
-
-static void answer(long result)
-{
-    request.result = result;
-    request.kind = NOTHING;
-    bell_ring(&board->master_bell);
-}
-
-static void serve(void)
-{
-    switch (atomic_load(&request.kind)) {
-    case FORK:
-        answer(fork_snapshot(request.closing, request.opening));
-        break;
-    case HOLD_FILE:
-        answer(hold_file(request.closing, request.fd));
-        break;
-    case DRAIN:
-    case DRAIN_AND_LEARN:
-        if (request.closing && !proving) {
-            proving = request.closing;
-            scan(proving);
-            release(proving, &board->supervisor_bell);
-        }
-        if (proving)
-            slice_serve(proving);
-        if (is_drained()) {
-            /* The code that they name may be about to change. */
-            EACH_SLOT(slice)
-                slice->head.lessons_learned = slice->head.lesson_count;
-            proving = NULL;
-            answer(0);
-        }
-        break;
-    case QUIT:
-        quit();
-    default:
-        break;
-    }
-}
-
-/* Returns how long it can wait. A kick is lost on a thread that is in the runner, which will see
- * the alarm unless it has just looked; so we try again, less and less often. */
-static int64_t keep_time(void)
-{
-    int64_t due = deadline, late = sys_now() - due;
-    if (due == NO_DEADLINE || late < 0)
-        return due == NO_DEADLINE ? LOOK_PERIOD : MIN(-late, LOOK_PERIOD);
-    int64_t owed = cpu_deadline ? cpu_deadline - sys_clock(master_clock) : 0;
-    if (owed > FIRST_RETRY && postponements++ < POSTPONEMENTS_MAX &&
-        atomic_compare_exchange_strong(&deadline, &due, due + late + owed))
-        return MIN(owed, LOOK_PERIOD);
-    supervisor_alarm = true;
-    thread_kick(thread_current);
-    return MIN(MAX(late, FIRST_RETRY), LOOK_PERIOD);
-}
-
-static void fail_beside(const char *message)
-{
-    if (!board || sys(SYS_getpid) != board->supervisor) {
-        report("%s", message);
-        return;
-    }
-    char text[sizeof board->failure];
-    (void)snprintf(text, sizeof text, "while preparing slices: %s", message);
-    board_fail(text);
-    if (holding_lock)
-        unlock();
-    quit();
-}
-
-/* A pipe or a lock that the program lets go must not stay held by us. */
-static void close_program_fds(void)
-{
-    unsigned first = 0;
-    for (int fd = hidden_fd_first(); fd < hidden_fd_end(); fd++) {
-        if (!hidden_fd_is(fd))
-            continue;
-        if (first < (unsigned)fd)
-            sys(SYS_close_range, first, fd - 1, 0);
-        first = fd + 1;
-    }
-    sys(SYS_close_range, first, ~0U, 0);
-    sys(SYS_dup2, fileno(stdout), 1);
-    sys(SYS_dup2, fileno(stderr), 2);
-}
-
-static void supervise(void *thread)
-{
-    thread_use_signal_stack(thread);
-    machine_set_traps(false);
-    close_program_fds();
-    limits_lift();
-    sys(SYS_prctl, PR_SET_CHILD_SUBREAPER, 1);
-    sys(SYS_prctl, PR_SET_NAME, "superpin");
-    for (int64_t looked_at = 0;;) {
-        int rung = board->supervisor_bell;
-        int64_t timeout = keep_time(), now = sys_now();
-        if (now - looked_at > MSEC) {
-            looked_at = now;
-            if (sys(SYS_getppid) != master)
-                quit();
-            reap();
-            tally_show_progress(now);
-        }
-        tally_merged();
-        EACH_SLOT(slice)
-            if (slice->head.in_use && slice->head.tallied && slice->head.holders == 0 &&
-                !has_lessons(slice))
-                retire(slice);
-        serve();
-        if (request.kind == DRAIN || !learn())
-            futex_wait(&board->supervisor_bell, rung, timeout);
-    }
-}
 
 bool supervisor_start(void)
 {
     if (!spare)
         spare = thread_create_spare();
     board_create(policy_most_at_work() + SPARE_SLOTS);
-    master = (pid_t)sys(SYS_getpid);
-    clock_getcpuclockid(master, &master_clock);
-    fail_redirect(fail_beside);
-    long pid = thread_start_beside(spare, supervise);
+    linked.master = (pid_t)sys(SYS_getpid);
+    clock_getcpuclockid(linked.master, &linked.master_clock);
+    fail_redirect(supervisor_fail);
+    long pid = thread_start_beside(spare, supervisor_main);
     if (pid < 0)
         board_destroy();
     else
@@ -356,18 +37,18 @@ bool supervisor_start(void)
 void supervisor_forget(void)
 {
     board_destroy();
-    request.kind = NOTHING;
-    deadline = NO_DEADLINE;
+    linked.request.kind = NOTHING;
+    linked.deadline = NO_DEADLINE;
     supervisor_alarm = false;
-    proving = NULL;
-    slots_used = 0;
+    linked.proving = NULL;
+    linked.slots_used = 0;
 }
 
 void supervisor_stop(void)
 {
     if (!board)
         return;
-    request.kind = QUIT;
+    linked.request.kind = QUIT;
     bell_ring(&board->supervisor_bell);
     while (sys(SYS_wait4, board->supervisor, NULL, __WALL, NULL) == -EINTR)
         continue;
@@ -376,8 +57,8 @@ void supervisor_stop(void)
 
 void supervisor_set_deadline(int64_t when)
 {
-    cpu_deadline = 0;
-    int64_t before = atomic_exchange(&deadline, when);
+    linked.cpu_deadline = 0;
+    int64_t before = atomic_exchange(&linked.deadline, when);
     supervisor_alarm = false;
     if (board && when != before && when != NO_DEADLINE)
         bell_ring(&board->supervisor_bell);
@@ -386,15 +67,15 @@ void supervisor_set_deadline(int64_t when)
 void supervisor_allow(int64_t now, int64_t cpu_now, int64_t span)
 {
     supervisor_set_deadline(now + span);
-    postponements = 0;
-    cpu_deadline = cpu_now + span;
+    linked.postponements = 0;
+    linked.cpu_deadline = cpu_now + span;
 }
 
 void supervisor_hasten(int64_t when)
 {
-    cpu_deadline = 0;
-    if (when < deadline) {
-        deadline = when;
+    linked.cpu_deadline = 0;
+    if (when < linked.deadline) {
+        linked.deadline = when;
         bell_ring(&board->supervisor_bell);
     }
 }
@@ -420,16 +101,16 @@ bool supervisor_await(bool (*ready)(const void *), const void *argument)
 static bool is_answered(const void *unused)
 {
     (void)unused;
-    return request.kind == NOTHING;
+    return linked.request.kind == NOTHING;
 }
 
 static long ask(enum request_kind kind, struct slice *closing, struct slice *opening)
 {
-    request.closing = closing;
-    request.opening = opening;
-    request.kind = kind;
+    linked.request.closing = closing;
+    linked.request.opening = opening;
+    linked.request.kind = kind;
     bell_ring(&board->supervisor_bell);
-    return supervisor_await(is_answered, NULL) ? request.result : -ECANCELED;
+    return supervisor_await(is_answered, NULL) ? linked.request.result : -ECANCELED;
 }
 
 static struct slice *free_slot(void)
@@ -437,7 +118,7 @@ static struct slice *free_slot(void)
     EACH_SLOT(slice)
         if (!slice->head.in_use)
             return slice;
-    return slots_used < board->slot_count ? &board->slots[slots_used] : NULL;
+    return linked.slots_used < board->slot_count ? &board->slots[linked.slots_used] : NULL;
 }
 
 static bool has_free_slot(const void *unused)
@@ -455,7 +136,7 @@ struct slice *supervisor_take_slot(uint32_t index)
     slice->head.index = slice->head.stats.index = index;
     slice->head.holders = slice->head.runs_left = 1;
     slice->head.in_use = true;
-    slots_used = MAX(slots_used, slice - board->slots + 1);
+    linked.slots_used = MAX(linked.slots_used, slice - board->slots + 1);
     return slice;
 }
 
@@ -486,6 +167,6 @@ unsigned supervisor_most_lessons(void)
 
 int supervisor_hold_file(struct slice *slice, int fd)
 {
-    request.fd = fd;
+    linked.request.fd = fd;
     return (int)ask(HOLD_FILE, slice, NULL);
 }
