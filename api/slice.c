@@ -76,6 +76,8 @@ void slice_start(void)
     slicer_client.begin = begin;
     slicer_client.flush = flush;
     slicer_client.merge = merge;
+    /* Such a tool merges by hand, and counts on each slice starting as main left it. */
+    slicer_client.cannot_reset = !tool_reset && ends.count > 0;
 }
 
 void slice_restart(void)

@@ -124,6 +124,19 @@ static long map_file(struct change change)
     return 0;
 }
 
+/* io_uring refuses to be told where to map. What the kernel picks may be taken in a slice. */
+static long map_anywhere(struct change change)
+{
+    long start = sys(SYS_mmap, 0, change.size, change.prot, change.flags, change.fd, change.offset);
+    if (sys_failed(start))
+        return start;
+    observer.barrier(BARRIER_SERIAL, "the program maps a device");
+    change.kind = CHANGE_ADOPT;
+    change.start = start;
+    memory_change(change);
+    return start;
+}
+
 long handle_mmap(struct syscall *call)
 {
     const uint64_t *arg = call->arg;
@@ -149,6 +162,8 @@ long handle_mmap(struct syscall *call)
         .offset = flags & MAP_ANONYMOUS ? 0 : arg[5],
     };
     long result = flags & MAP_ANONYMOUS ? memory_change(change) : map_file(change);
+    if (result == -EINVAL && change.fd >= 0 && !(flags & (MAP_FIXED | MAP_FIXED_NOREPLACE)))
+        return map_anywhere(change);
     return result < 0 ? result : start;
 }
 

@@ -57,20 +57,6 @@ static void add_region(const struct change *change, bool shared)
     space_insert(region);
 }
 
-/* io_uring refuses to be told where to map. */
-static long map_and_move(const struct change *change)
-{
-    long first = sys(SYS_mmap, 0, change->size, kernel_prot(change->prot), change->flags,
-                     change->fd, change->offset);
-    if (sys_failed(first))
-        return first;
-    long result = sys(SYS_mremap, first, change->size, change->size, MREMAP_MAYMOVE | MREMAP_FIXED,
-                      change->start);
-    if (sys_failed(result))
-        sys(SYS_munmap, first, change->size);
-    return result;
-}
-
 static long apply_map(const struct change *change)
 {
     /* Where the program has nothing, something of the runner's may be. */
@@ -80,8 +66,6 @@ static long apply_map(const struct change *change)
                         : MAP_FIXED;
     long result = sys(SYS_mmap, change->start, change->size, kernel_prot(change->prot),
                       change->flags | placement, change->fd, change->offset);
-    if (result == -EINVAL && change->fd >= 0 && placement == MAP_FIXED)
-        result = map_and_move(change);
     if (sys_failed(result))
         return result == -EEXIST ? -ENOMEM : result;
     add_region(change, (change->flags & MAP_TYPE) != MAP_PRIVATE);
@@ -94,6 +78,12 @@ static long apply_attach(const struct change *change)
     if (sys_failed(result))
         return result;
     add_region(change, true);
+    return 0;
+}
+
+static long apply_adopt(const struct change *change)
+{
+    add_region(change, (change->flags & MAP_TYPE) != MAP_PRIVATE);
     return 0;
 }
 
@@ -151,6 +141,7 @@ long memory_apply(const struct change *change)
         [CHANGE_MAP] = apply_map,         [CHANGE_UNMAP] = apply_unmap,
         [CHANGE_PROTECT] = apply_protect, [CHANGE_REMAP] = apply_remap,
         [CHANGE_DISCARD] = apply_discard, [CHANGE_ATTACH] = apply_attach,
+        [CHANGE_ADOPT] = apply_adopt,
     };
     runner_lock();
     drop_code(change->start, change->size);
@@ -189,7 +180,7 @@ static void announce_removal(uint64_t start, uint64_t size)
 long memory_change(struct change change)
 {
     char path[PATH_MAX] = "";
-    if (change.kind == CHANGE_MAP && change.fd >= 0) {
+    if ((change.kind == CHANGE_MAP || change.kind == CHANGE_ADOPT) && change.fd >= 0) {
         char link[64];
         (void)snprintf(link, sizeof link, "/proc/thread-self/fd/%d", change.fd);
         sys(SYS_readlink, link, path, sizeof path - 1);

@@ -11,6 +11,7 @@ enum change_kind {
     CHANGE_REMAP,
     CHANGE_DISCARD, /* madvise that changes contents */
     CHANGE_ATTACH,  /* shmat */
+    CHANGE_ADOPT,   /* a mapping that the kernel has made already */
 };
 
 struct change {

@@ -9,10 +9,11 @@
 #include "guest/notice.h"
 
 struct client {
-    bool parallel;    /* the tool merges its own results */
-    bool needs_clock; /* jit/clock.h works, and counts from the start of the process */
-    bool warm_up;     /* a forked slice first runs the one before it, between reset and begin */
-    uint32_t notices; /* NOTICE_BIT of each kind that `notice` wants */
+    bool parallel;     /* the tool merges its own results */
+    bool needs_clock;  /* jit/clock.h works, and counts from the start of the process */
+    bool warm_up;      /* a forked slice first runs the one before it, between reset and begin */
+    bool cannot_reset; /* so a forked slice must not follow one that ran in the master */
+    uint32_t notices;  /* NOTICE_BIT of each kind that `notice` wants */
 
     /* In the slice's process. A forked slice that is killed before `merge` runs again, so nothing
      * that others can see may change until then. One outside every region runs none of these. */

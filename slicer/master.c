@@ -29,6 +29,7 @@ static uint32_t next_index;
 static int64_t opened_cpu;
 static uint64_t calls;
 static bool call_in_log; /* the thread's present system call is in the open slice */
+static bool unretired;   /* the instruction at the last event did not complete */
 static int held_file;
 
 /* What each slice that has not merged may come to take, by its index. */
@@ -213,7 +214,8 @@ static void log_state(struct thread *thread)
 /* Why the open slice should end where it stands, or NULL. */
 static const char *reason_to_end(void)
 {
-    if (current->head.stats.events == 0)
+    /* An alarm that has rung ahead of such an instruction would ring again in the next slice. */
+    if (current->head.stats.events == 0 || unretired)
         return current->head.log_size > LOG_ENOUGH ? "full log" : NULL;
     if (supervisor_alarm)
         return "timeout";
@@ -246,6 +248,7 @@ bool master_stopped(struct thread *thread, enum stop stop)
     *(struct event *)log_append(current, RECORD_EVENT, sizeof event) = event;
     current->head.stats.events++;
     call_in_log = stop == STOP_SYSCALL;
+    unretired = stop == STOP_FAULT;
     /* Natively a clock reading is no system call. */
     calls += call_in_log && !vdso_holds(event.pc);
     if (call_in_log)
@@ -258,6 +261,7 @@ bool master_stopped(struct thread *thread, enum stop stop)
 
 void master_call_withdrawn(void)
 {
+    unretired = call_in_log;
     if (call_in_log)
         log_append(current, RECORD_WITHDRAWAL, 0);
 }

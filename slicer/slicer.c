@@ -252,6 +252,8 @@ static void start(const char *serial_reason)
         policy_reset();
     tally.serial_reason = serial_reason ? serial_reason : why_not_slice();
     may_slice = !tally.serial_reason;
+    if (may_slice && slicer_client.cannot_reset && slicer_options.slicing == SLICING_IF_FASTER)
+        slicer_options.slicing = SLICING_ON;
     if (!may_slice) {
         enter_serial();
     } else if (!can_dispatch) {
