@@ -23,6 +23,9 @@ static const int64_t FAULT_COST = 2 * USEC;
 static const double WINNING_RATIO = 0.95, HOPELESS_RATIO = 2;
 enum { SLICES_TO_JUDGE = 3, PAGES_TO_MEASURE = 256, FEW_CPUS = 3, MANY_LESSONS = 2000 };
 
+/* Slowdowns: before any is measured, and one beside which translation matters little. */
+enum { GUESSED_SLOWDOWN = 4, HEAVY_TOOL = 6 };
+
 /* The most of the run so far that one slice may take, when slicing is our own idea. */
 static const double RISKED_SHARE = 0.04;
 
@@ -110,6 +113,12 @@ void policy_learn(const struct slice_stats *stats)
         state.page_cost = blend(state.page_cost, (double)stats->copy / (double)stats->pages);
 }
 
+/* Of a worker, against the master. */
+static double slowdown(void)
+{
+    return state.judged ? MAX(state.serial / state.master, 1) : GUESSED_SLOWDOWN;
+}
+
 /* Slices of length T cost cost/T of the run, and leave a tail of about slowdown * T. The sum is
  * least at the square root, taking the run to last twice as long as it has so far. */
 int64_t policy_timeslice(void)
@@ -121,12 +130,11 @@ int64_t policy_timeslice(void)
         return slicer_options.timeslice + (int64_t)copying_time();
     if (state.boundary_cost == 0)
         return FIRST_SLICE;
-    double slowdown = state.judged ? MAX(state.serial / state.master, 1) : 4;
-    double expected = 2 * (double)state.native + (double)(tally.serial + FIRST_TRIAL) / slowdown;
-    double best = sqrt(4 * expected * state.boundary_cost / slowdown);
+    double expected = 2 * (double)state.native + (double)(tally.serial + FIRST_TRIAL) / slowdown();
+    double best = sqrt(4 * expected * state.boundary_cost / slowdown());
     /* A slice may turn out a loss, against a run that could end at any time. */
     if (slicer_options.slicing == SLICING_IF_FASTER)
-        best = MIN(best, RISKED_SHARE * (double)(sys_now() - tally.started_at) / slowdown);
+        best = MIN(best, RISKED_SHARE * (double)(sys_now() - tally.started_at) / slowdown());
     return MIN(MAX((int64_t)best, SHORTEST_SLICE), LONGEST_SLICE);
 }
 
@@ -135,7 +143,7 @@ int64_t policy_timeslice(void)
 bool policy_should_learn_first(unsigned lessons)
 {
     return state.cpus <= FEW_CPUS && !slicer_client.warm_up &&
-           (lessons > MANY_LESSONS || state.cold);
+           (state.cold || (lessons > MANY_LESSONS && slowdown() < HEAVY_TOOL));
 }
 
 int64_t policy_patience(void)
