@@ -117,8 +117,10 @@ def main() -> int:
         model = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[0]
         cores = len(os.sched_getaffinity(0))
         results = Results(f"{model}, {cores} cores, Linux {os.uname().release}", cores)
-        run_all(results, arguments)
-        arguments.output.write_text(json.dumps(dataclasses.asdict(results), indent=1))
+        try:
+            run_all(results, arguments)
+        finally:  # A run that is interrupted keeps what it has measured.
+            arguments.output.write_text(json.dumps(dataclasses.asdict(results), indent=1))
     show(results)
     print(f"\nThe figures are in {arguments.output}")
     if results.scaling:
